@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.21)
+project(mpi-lint VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree mirrors the install, so that one set of relative paths serves both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(mpilint-common INTERFACE)
+target_include_directories(mpilint-common INTERFACE ${PROJECT_SOURCE_DIR} runtime/include)
+target_compile_options(mpilint-common INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra>)
+target_link_libraries(mpilint-common INTERFACE fmt::fmt-header-only)
+
+include(cmake/FindMpis.cmake)
+
+foreach(part runtime clang-plugin tools lit-tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
