@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
 project(mpi-lint VERSION 0.1.0 LANGUAGES C CXX)
 
+option(MPILINT_RUNTIME_ONLY "Build without LLVM: no plugin and no 'mpi-lint check'" OFF)
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -14,6 +16,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree mirrors the install, so that one set of relative paths serves both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH $ORIGIN)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/include/mpilint ${PROJECT_BINARY_DIR}/include/mpilint
+     SYMBOLIC)
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
@@ -24,6 +31,10 @@ target_compile_options(mpilint-common INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-Wal
 target_link_libraries(mpilint-common INTERFACE fmt::fmt-header-only)
 
 include(cmake/FindMpis.cmake)
+if(NOT MPILINT_RUNTIME_ONLY)
+  include(cmake/FindLlvm.cmake)
+endif()
+enable_testing()
 
 foreach(part runtime clang-plugin tools lit-tests)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)

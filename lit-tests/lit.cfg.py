@@ -1,0 +1,91 @@
+"""The lit suite. README.md describes the substitutions."""
+
+import os
+import shutil
+import subprocess
+import sys
+from typing import Any
+
+config: Any
+lit_config: Any
+
+root = os.path.join(config.source_dir, "lit-tests")
+support = os.path.join(root, "support")
+lib = os.path.join(config.build_dir, "lib")
+sys.path.insert(0, support)
+from per_mpi import PerMpiShTest
+
+config.name = "mpi-lint"
+config.suffixes = [".c", ".cpp", ".f90", ".test"]
+config.excludes = ["Inputs", "support"]
+config.test_source_root = root
+config.test_exec_root = os.path.join(config.build_dir, "lit-tests")
+
+config.environment["PATH"] = os.pathsep.join(
+    [
+        os.path.join(config.build_dir, "bin"),
+        os.path.join(config.test_exec_root, "bin"),
+        config.test_tools_dir,
+        config.environment["PATH"],
+    ]
+)
+config.environment.update(
+    MPILINT_CACHE_DIR=os.path.join(config.test_exec_root, "cache"),
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    OMPI_MCA_mpi_yield_when_idle="1",
+    # Probing for network hardware would take most of a short job's time.
+    OMPI_MCA_pml="ob1",
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_odls_base_sigkill_timeout="0",
+)
+
+
+def mpi_substitutions(abi: str, mpi: dict[str, str]) -> list[tuple[str, str]]:
+    launcher = f"timeout -k 5 60 {mpi['EXEC']}" + (" --oversubscribe" if abi == "openmpi" else "")
+    includes = " ".join(f"-isystem {folder}" for folder in mpi["INCLUDE_DIRS"].split(";"))
+    return [
+        ("%mpicc", mpi["CC"]),
+        ("%mpicxx", mpi["CXX"]),
+        ("%mpifort", mpi["FORT"]),
+        ("%mpiexec", launcher),
+        ("%mpi_includes", includes),
+        (r"%mpi\b", abi),
+        ("%on_nodes", f"{support}/on-nodes {abi} '{launcher}'"),
+        ("%runtime", f"{lib}/libmpilint-{abi}.so"),
+        ("%link_runtime", f"-L{lib} -Wl,-rpath,{lib} -Wl,--no-as-needed -lmpilint-{abi}"),
+    ]
+
+
+config.test_format = PerMpiShTest(
+    {abi: mpi_substitutions(abi, mpi) for abi, mpi in config.mpis.items()}
+)
+config.substitutions += [
+    ("%clangxx", f"{config.clang}++"),
+    ("%clang", config.clang),
+    ("%cmake", config.cmake),
+    ("%plugin", f"{lib}/mpi-lint/mpilint-plugin.so"),
+    ("%exits", f"{support}/exits"),
+    ("%python", sys.executable),
+    ("%include", f"{config.build_dir}/include"),
+    ("%build", config.build_dir),
+    ("%root", config.source_dir),
+]
+
+
+def system_python_has(module: str) -> bool:
+    probe = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec('{module}'))"
+    python = "/usr/bin/python3"
+    return os.path.exists(python) and subprocess.call([python, "-c", probe]) == 0
+
+
+features = {
+    "plugin": config.clang,
+    f"llvm-{config.llvm_version}": config.clang,
+    "both-mpis": len(config.mpis) == 2,
+    "fortran": shutil.which("gfortran"),
+    "chromium": shutil.which("chromium"),
+    "mpi4py": system_python_has("mpi4py"),
+    "jsonschema": system_python_has("jsonschema"),
+}
+config.available_features |= {name for name, present in features.items() if present}
