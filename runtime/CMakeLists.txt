@@ -1,0 +1,22 @@
+# mpilint-core holds what needs no mpi.h, and serves the CLI too. The rest is built once per MPI.
+add_library(mpilint-core STATIC options/Options.cpp options/Spelling.cpp)
+target_link_libraries(mpilint-core PUBLIC mpilint-common Threads::Threads)
+
+foreach(abi IN LISTS MPILINT_MPIS)
+  add_library(mpilint-${abi} SHARED)
+  target_link_libraries(mpilint-${abi} PRIVATE mpilint-core mpilint-mpi-${abi} ${CMAKE_DL_LIBS})
+  # The runtime is loaded with the program, so its thread-local data has a fixed offset.
+  target_compile_options(mpilint-${abi} PRIVATE -ftls-model=initial-exec -fno-plt)
+  target_link_options(mpilint-${abi} PRIVATE
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+  install(TARGETS mpilint-${abi} LIBRARY DESTINATION lib)
+endforeach()
+
+# Adds sources that include mpi.h to the runtime of every MPI.
+function(mpilint_runtime_sources)
+  foreach(abi IN LISTS MPILINT_MPIS)
+    target_sources(mpilint-${abi} PRIVATE ${ARGN})
+  endforeach()
+endfunction()
+
+add_subdirectory(intercept)

@@ -1,0 +1,1 @@
+mpilint_runtime_sources(Collectives.cpp)
