@@ -19,4 +19,5 @@ function(mpilint_runtime_sources)
   endforeach()
 endfunction()
 
+add_subdirectory(agree)
 add_subdirectory(intercept)
