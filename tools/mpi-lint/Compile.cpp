@@ -1,0 +1,133 @@
+// `mpi-lint compile`: runs a compiler with the plugin, and links the runtime.
+#include "tools/mpi-lint/Commands.h"
+#include "tools/support/Failure.h"
+#include "tools/support/Install.h"
+#include "tools/support/Mpi.h"
+
+#include <algorithm>
+
+namespace mpilint {
+namespace {
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+bool hasAny(const Words &arguments, std::initializer_list<std::string_view> flags) {
+  return std::ranges::find_first_of(arguments, flags) != arguments.end();
+}
+
+Words withResponseFiles(const Words &arguments) {
+  Words expanded;
+  for (const std::string &argument : arguments) {
+    auto text = argument.starts_with('@') ? readText(argument.substr(1)) : std::nullopt;
+    append(expanded, text ? splitCommand(*text) : Words{argument});
+  }
+  return expanded;
+}
+
+bool links(const Words &arguments) {
+  auto isOperand = [](const std::string &word) { return word == "-" || !word.starts_with('-'); };
+  // Without an operand it is a query such as --version, which a library would turn into a link.
+  return (std::ranges::any_of(arguments, isOperand) || hasAny(arguments, {"-show"})) &&
+         !hasAny(arguments, {"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only", "--precompile",
+                             "--analyze", "c-header", "c++-header"});
+}
+
+bool isFortran(const std::string &name) {
+  return contains(name, "fort") || contains(name, "f77") || contains(name, "f90") ||
+         contains(name, "ifx") || contains(name, "flang") || name.ends_with("fc");
+}
+
+void requireMatchingClang(const std::string &compiler) {
+  auto version = outputOf({compiler, "-dumpversion"});
+  if (version && !version->starts_with(fmt::format("{}.", install::llvmVersion())))
+    throw Failure("'{}' is Clang {}, but the plugin is built for Clang {}; use '{}'", compiler,
+                  version->substr(0, version->find('.')), install::llvmVersion(),
+                  install::clang(contains(compiler, "++")).string());
+}
+
+/// Makes `compiler` use the Clang that fits the plugin. False if it cannot.
+bool selectClang(std::string &compiler) {
+  std::string name = fs::path(compiler).filename();
+  if (install::llvmVersion().empty() || isFortran(name))
+    return false;
+  if (isMpiWrapper(name)) {
+    for (std::string family : {"OMPI", "MPICH", "I_MPI"}) {
+      setenv((family + "_CC").c_str(), install::clang().c_str(), true);
+      setenv((family + "_CXX").c_str(), install::clang(true).c_str(), true);
+    }
+    return true;
+  }
+  if (!contains(name, "clang"))
+    return false;
+  if (compiler == "clang" || compiler == "clang++")
+    compiler = install::clang(compiler == "clang++");
+  else
+    requireMatchingClang(compiler);
+  return true;
+}
+
+std::optional<std::string> abiOfLink(const std::string &compiler, Words arguments) {
+  if (isMpiWrapper(compiler))
+    return chooseAbi(compiler);
+  if (auto abi = abiOfArguments(arguments))
+    return abi;
+  if (!hasAny(arguments, {"-lmpi"}))
+    return std::nullopt;
+  return abiOfArguments(
+      splitCommand(outputOf({compiler, "-print-file-name=libmpi.so"}).value_or("")));
+}
+
+} // namespace
+
+int compileCommand(const Invocation &invocation) {
+  Words arguments = invocation.tail.value_or(Words());
+  Words command;
+  if (!arguments.empty() && arguments.front().ends_with("ccache")) {
+    command.push_back(arguments.front());
+    arguments.erase(arguments.begin());
+  }
+  if (arguments.empty())
+    throw Failure("no compiler given; try 'mpi-lint compile mpicc app.c -o app'");
+  std::string compiler = arguments.front();
+  arguments.erase(arguments.begin());
+
+  bool withPlugin = selectClang(compiler);
+  if (!findProgram(compiler))
+    throw Failure("cannot find the compiler '{}'", compiler);
+  command.push_back(compiler);
+  if (withPlugin)
+    append(command, {"--start-no-unused-arguments", "-fplugin=" + install::plugin().string(),
+                     "--end-no-unused-arguments"});
+
+  if (Words all = withResponseFiles(arguments); links(all)) {
+    auto abi = invocation.mpi.empty() ? abiOfLink(compiler, all) : chooseAbi(invocation.mpi);
+    if (hasAny(all, {"-static", "-static-pie", "-static-mpi"}))
+      throw Failure("the runtime is a shared library; link without -static");
+    if (abi) {
+      append(command, runtimeLinkFlags(*abi));
+      if (fs::exists(install::sumLibrary(*abi)))
+        append(arguments, sumLinkFlags(*abi));
+    } else {
+      fmt::print(stderr, "mpi-lint: note: this command links no MPI that is known, so the runtime "
+                         "is left out; name the MPI with --mpi\n");
+    }
+    if (!withPlugin && !isFortran(fs::path(compiler).filename()))
+      fmt::print(stderr, "mpi-lint: note: '{}' runs without the plugin, which needs {}\n", compiler,
+                 install::llvmVersion().empty() ? "a build of mpi-lint with LLVM"
+                                                : "an MPI wrapper or Clang");
+  }
+  append(command, arguments);
+  // Last, so that the headers of a shared prefix such as /usr/local hide none of the project's.
+  if (withPlugin)
+    append(command, {"--start-no-unused-arguments", "-idirafter", install::includeDir(),
+                     "--end-no-unused-arguments"});
+  else
+    command.push_back("-I" + install::includeDir().string());
+  if (invocation.verbose)
+    fmt::print(stderr, "{}\n", joinCommand(command));
+  execute(command);
+}
+
+} // namespace mpilint

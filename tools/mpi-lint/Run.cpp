@@ -1,0 +1,119 @@
+// `mpi-lint run`: becomes the program, with the runtime for its MPI preloaded.
+#include "tools/mpi-lint/Commands.h"
+#include "tools/mpi-lint/Executable.h"
+#include "tools/support/Failure.h"
+#include "tools/support/Install.h"
+#include "tools/support/Mpi.h"
+
+#include <fstream>
+#include <unistd.h>
+
+namespace mpilint {
+namespace {
+
+using Abi = std::optional<std::string>;
+
+Abi abiOfLibraries(const Words &names) {
+  for (const std::string &name : names)
+    if (Abi abi = abiOfLibrary(name))
+      return abi;
+  return std::nullopt;
+}
+
+Abi abiOfProgram(const fs::path &file) {
+  auto program = Executable::read(file);
+  if (!program)
+    return std::nullopt;
+  if (Abi abi = abiOfLibraries(program->needed))
+    return abi;
+  if (!program->loader.empty())
+    if (Abi abi = abiOfLibraries(loadedLibraries(program->loader, file)))
+      return abi;
+  if (containsMpi(file))
+    throw Failure("'{}' has MPI linked in statically, so its calls cannot be intercepted; link it "
+                  "with MPI's shared library",
+                  file.string());
+  return std::nullopt;
+}
+
+/// Commands such as env, numactl and gdb name the real program among their arguments.
+Abi abiOfCommand(const Words &command) {
+  for (const std::string &word : command)
+    if (auto file = findProgram(word); file && access(file->c_str(), X_OK) == 0)
+      if (Abi abi = abiOfProgram(*file))
+        return abi;
+  return std::nullopt;
+}
+
+/// Only variables that one family alone sets count: Slurm sets PMI_RANK for any MPI.
+Abi abiOfLauncher() {
+  if (std::getenv("OMPI_COMM_WORLD_SIZE"))
+    return "openmpi";
+  if (std::getenv("MPI_LOCALNRANKS") || std::getenv("PALS_RANKID"))
+    return "mpich";
+  return std::nullopt;
+}
+
+Abi abiOfPython(const fs::path &program, Words command) {
+  std::ifstream script(program);
+  if (std::string line; script.get() == '#' && script.get() == '!' && std::getline(script, line))
+    append(command, splitCommand(line));
+  for (const std::string &word : command)
+    if (fs::path(word).filename().string().starts_with("python")) {
+      const char *probe = "import importlib.util as u; print(u.find_spec('mpi4py.MPI').origin)";
+      if (auto module = outputOf({word, "-c", probe}))
+        return abiOfProgram(module->substr(0, module->find('\n')));
+    }
+  return std::nullopt;
+}
+
+std::string findAbi(const fs::path &program, const Words &command) {
+  if (Abi abi = abiOfCommand(command))
+    return *abi;
+  if (Abi abi = abiOfLauncher())
+    return *abi;
+  if (Abi abi = abiOfPython(program, command))
+    return *abi;
+  if (Words installed = install::mpis(); installed.size() == 1)
+    return installed.front();
+  throw Failure("cannot tell which MPI '{}' uses; start it with 'mpi-lint run --mpi openmpi' or "
+                "'--mpi mpich'",
+                command.front());
+}
+
+void prepend(const char *variable, const std::string &value) {
+  std::string old = environment(variable);
+  setenv(variable, (old.empty() ? value : value + ":" + old).c_str(), true);
+}
+
+} // namespace
+
+int runCommand(const Invocation &invocation) {
+  if (!invocation.tail || invocation.tail->empty())
+    throw Failure("no program given; try 'mpiexec -n 4 mpi-lint run ./app'");
+  Words command = *invocation.tail;
+  auto program = findProgram(command.front());
+  // Launchers look in the working folder too.
+  if (!program && (program = findProgram("./" + command.front())))
+    command.front() = *program;
+  if (!program)
+    execute(command);
+
+  std::string name = program->filename();
+  if (name.starts_with("mpiexec") || name.starts_with("mpirun") || name == "srun")
+    throw Failure("the launcher goes first: '{} ... mpi-lint run PROGRAM'", name);
+
+  fs::path runtime = install::runtime(invocation.mpi.empty() ? findAbi(*program, command)
+                                                             : chooseAbi(invocation.mpi));
+  // LD_PRELOAD has no way to quote a space.
+  if (runtime.string().find(' ') != std::string::npos) {
+    prepend("LD_LIBRARY_PATH", runtime.parent_path());
+    runtime = runtime.filename();
+  }
+  prepend("LD_PRELOAD", runtime);
+  // AddressSanitizer refuses to start behind another library, though ours hides nothing of it.
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  execute(command);
+}
+
+} // namespace mpilint

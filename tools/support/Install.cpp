@@ -1,0 +1,75 @@
+// Where the parts of this installation are, relative to the running executable.
+#include "tools/support/Install.h"
+
+#include "tools/support/Failure.h"
+
+namespace mpilint::install {
+namespace {
+
+fs::path runtimePath(const std::string &mpi) { return libDir() / ("libmpilint-" + mpi + ".so"); }
+
+fs::path clangPart(const char *relative) {
+  if (llvmVersion().empty())
+    throw Failure("this is a runtime-only build of mpi-lint, without the plugin and 'check'; "
+                  "build it without -DMPILINT_RUNTIME_ONLY to get them");
+  fs::path part = prefix() / relative;
+  if (!fs::exists(part))
+    throw Failure("'{}' is missing; install mpi-lint again", part.string());
+  return part;
+}
+
+} // namespace
+
+std::string_view version() { return MPILINT_VERSION; }
+std::string_view llvmVersion() { return MPILINT_LLVM_VERSION; }
+
+const fs::path &prefix() {
+  static const fs::path found = [] {
+    fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+    return (folder.filename() == "mpi-lint" ? folder.parent_path() : folder).parent_path();
+  }();
+  return found;
+}
+
+fs::path includeDir() { return prefix() / "include"; }
+fs::path libDir() { return prefix() / "lib"; }
+
+Words mpis() {
+  Words found = {"openmpi", "mpich"};
+  std::erase_if(found, [](const std::string &mpi) { return !fs::exists(runtimePath(mpi)); });
+  return found;
+}
+
+fs::path runtime(const std::string &mpi) {
+  fs::path library = runtimePath(mpi);
+  if (!fs::exists(library))
+    throw Failure("there is no runtime for {} in '{}'; build mpi-lint with that MPI's mpicc on "
+                  "PATH, or name it in -DMPILINT_MPI_WRAPPERS",
+                  mpi, libDir().string());
+  return library;
+}
+
+fs::path sumLibrary(const std::string &mpi) {
+  return runtime(mpi).replace_filename("libmpilint-sum-" + mpi + ".so");
+}
+
+fs::path plugin() { return clangPart("lib/mpi-lint/mpilint-plugin.so"); }
+fs::path checker() { return clangPart("libexec/mpi-lint/mpi-lint-check"); }
+
+fs::path clang(bool cxx) {
+  plugin();
+  std::string named = environment("MPILINT_CLANG");
+  auto found = findProgram(named.empty() ? MPILINT_CLANG : named);
+  if (!found && named.empty())
+    found = findProgram(fmt::format("clang-{}", llvmVersion()));
+  if (!found)
+    throw Failure("the plugin needs Clang {}, and '{}' is missing; install it, or name it in "
+                  "MPILINT_CLANG",
+                  llvmVersion(), named.empty() ? MPILINT_CLANG : named);
+  std::string name = found->filename();
+  if (auto at = name.find("clang"); cxx && at != std::string::npos)
+    found->replace_filename(name.insert(at + 5, "++"));
+  return *found;
+}
+
+} // namespace mpilint::install
