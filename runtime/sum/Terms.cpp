@@ -1,0 +1,307 @@
+// Cuts each term into 52-bit slices at fixed places, and sums each slice in integer vectors.
+//
+// Adding 1.5 * 2^(u + 52) to a small enough x rounds it to a multiple of 2^u, and leaves that
+// multiple as an integer in the low bits of the result. What the rounding cut off is exact, and goes
+// to the next slice. The places are guessed from the last block of terms, and the sweep itself finds
+// out whether they fitted, so memory is read once. No step rounds unnoticed, which is why every
+// instruction set gives the same bits.
+#include "runtime/sum/Terms.h"
+
+#include "runtime/sum/FloatEnvironment.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/sum/Terms.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace mpilint::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Doubles = hn::CappedTag<double, 8>;
+using Words = hn::RebindToUnsigned<Doubles>;
+// Comparing the upper halves of words is enough, and more instruction sets can do it.
+#if HWY_TARGET == HWY_SCALAR
+using Halves = Words;
+#else
+using Halves = hn::Repartition<std::uint32_t, Doubles>;
+#endif
+using DoubleVector = hn::Vec<Doubles>;
+using WordVector = hn::Vec<Words>;
+using HalfVector = hn::Vec<Halves>;
+
+constexpr std::size_t maxLanes = 8;
+constexpr std::size_t maxGroup = 4 * maxLanes;
+/// A slice is at most 2^51, so this many add up within 63 bits.
+constexpr std::size_t blockLength = 2048;
+constexpr int sliceBits = 52;
+constexpr int maxSlices = 42;
+/// Above this, the constant that cuts the first slice would overflow.
+constexpr int highestTop = 1021;
+/// A product's rounding error is cut like the product, this many bits lower.
+constexpr int errorShift = 53;
+/// Room left above the largest term so far, so that the next block is likely to fit.
+constexpr int headroom = 6;
+constexpr std::size_t prefetchDistance = 256;
+
+/// Slices for terms below 2^top.
+struct Window {
+  int top;
+  int slices;
+  int floor; ///< No slice is cut below 2^floor.
+
+  int unit(int slice) const { return std::max(top + 1 - sliceBits * (slice + 1), floor); }
+  int bottom() const { return unit(slices - 1); }
+};
+
+/// The terms of a block are below 2^top, and multiples of 2^bottom.
+struct Range {
+  int top;
+  int bottom;
+  bool allTiny; ///< All are zero, or too small to tell.
+};
+
+class Slicer {
+public:
+  void reset(Window window) {
+    window_ = window;
+    for (int slice = 0; slice < window.slices; ++slice) {
+      cutters_[slice] = std::bit_cast<double>(
+          static_cast<std::uint64_t>(window.unit(slice) + 1075) << 52 | 1ULL << 51);
+      hn::Store(hn::Zero(Words()), Words(), sums_[slice]);
+    }
+  }
+
+  HWY_INLINE void add(int slices, DoubleVector a, DoubleVector b, DoubleVector c, DoubleVector d) {
+    for (int slice = 0; slice < slices; ++slice) {
+      const DoubleVector cutter = hn::Set(Doubles(), cutters_[slice]);
+      const WordVector cuts = hn::Add(hn::Add(cut(a, cutter), cut(b, cutter)),
+                                      hn::Add(cut(c, cutter), cut(d, cutter)));
+      hn::Store(hn::Add(hn::Load(Words(), sums_[slice]), cuts), Words(), sums_[slice]);
+    }
+  }
+
+  void flush(WideSum &sum, std::size_t termCount) const {
+    for (int slice = 0; slice < window_.slices; ++slice) {
+      const std::uint64_t total =
+          hn::GetLane(hn::SumOfLanes(Words(), hn::Load(Words(), sums_[slice]))) -
+          termCount * std::bit_cast<std::uint64_t>(cutters_[slice]);
+      sum.addScaled(static_cast<std::int64_t>(total), window_.unit(slice));
+    }
+  }
+
+private:
+  static HWY_INLINE WordVector cut(DoubleVector &rest, DoubleVector cutter) {
+    const DoubleVector shifted = hn::Add(rest, cutter);
+    rest = hn::Sub(rest, hn::Sub(shifted, cutter));
+    return hn::BitCast(Words(), shifted);
+  }
+
+  alignas(64) std::uint64_t sums_[maxSlices][maxLanes];
+  double cutters_[maxSlices];
+  Window window_;
+};
+
+/// Sums one array. Unless `Exact`, it keeps two slices and adds a bound on the rest to `error`.
+template <bool Products, bool Exact> class Summer {
+public:
+  Summer(WideSum &sum, WideSum *error) : sum_(sum), error_(error) {}
+
+  void run(const Terms &terms) {
+    // A first look, so that the first block is unlikely to be swept twice.
+    fit(sweep(terms.x, terms.y, maxGroup));
+    for (std::size_t done = 0; done < terms.count; done += blockLength)
+      addBlock(terms.x + done, Products ? terms.y + done : nullptr,
+               std::min(blockLength, terms.count - done));
+  }
+
+private:
+  static constexpr int lowestBottom = Products ? -1074 + errorShift : -1074;
+
+  void addBlock(const double *x, const double *y, std::size_t count) {
+    const Range range = sweep(x, y, count);
+    if (range.allTiny && addZeros(x, y, count))
+      return;
+    if (range.top > highestTop || (Exact && range.bottom < lowestBottom)) {
+      for (std::size_t i = 0; i < count; ++i)
+        Products ? sum_.addProduct(x[i], y[i]) : sum_.add(x[i]);
+      return;
+    }
+    if (range.top > window_.top || (Exact && range.bottom < window_.bottom())) {
+      fit(range);
+      sweep(x, y, count);
+    }
+    const std::size_t group = 4 * hn::Lanes(Doubles());
+    const std::size_t padded = (count + group - 1) / group * group;
+    values_.flush(sum_, padded);
+    if constexpr (Products)
+      errors_.flush(sum_, padded);
+    if constexpr (Exact)
+      fit(range);
+    else
+      error_->addScaled(static_cast<std::int64_t>(count), window_.bottom());
+  }
+
+  void fit(const Range &range) {
+    if (range.top > highestTop)
+      return;
+    int top = range.top + headroom;
+    int slices = 2;
+    if (Exact && range.bottom < range.top) {
+      const int needed = range.top - range.bottom + 1;
+      slices = (needed + headroom + sliceBits - 1) / sliceBits;
+      top = range.top + (slices * sliceBits - needed) / 3;
+    }
+    window_ = {std::min(top, highestTop), slices, lowestBottom};
+  }
+
+  /// Adds the block if all its terms are zeros, whose signs then matter.
+  bool addZeros(const double *x, const double *y, std::size_t count) {
+    std::uint64_t anyBits = 0;
+    std::uint64_t signs = ~0ULL;
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto a = std::bit_cast<std::uint64_t>(x[i]);
+      const auto b = Products ? std::bit_cast<std::uint64_t>(y[i]) : 1;
+      anyBits |= std::min(a << 1, b << 1);
+      signs &= a ^ b;
+    }
+    if (anyBits == 0)
+      sum_.note((signs >> 63) != 0 ? WideSum::MinusZero : WideSum::Other);
+    return anyBits == 0;
+  }
+
+  HWY_NOINLINE Range sweep(const double *x, const double *y, std::size_t count) {
+    values_.reset(window_);
+    if constexpr (Products)
+      errors_.reset({window_.top - errorShift, Exact ? window_.slices : 1, -1074});
+    const int slices = Exact ? window_.slices : 2;
+    const std::size_t group = 4 * hn::Lanes(Doubles());
+    HalfVector largest = hn::Zero(Halves());
+    HalfVector smallest = hn::Not(hn::Zero(Halves()));
+
+    std::size_t done = 0;
+    for (; done + group <= count; done += group) {
+      for (std::size_t line = 0; line < group; line += 8) {
+        hwy::Prefetch(x + done + prefetchDistance + line);
+        if constexpr (Products)
+          hwy::Prefetch(y + done + prefetchDistance + line);
+      }
+      addGroup(x + done, Products ? y + done : nullptr, slices, largest, smallest);
+    }
+    if (done < count) {
+      double lastX[maxGroup] = {};
+      double lastY[maxGroup] = {};
+      std::copy(x + done, x + count, lastX);
+      if constexpr (Products)
+        std::copy(y + done, y + count, lastY);
+      addGroup(lastX, lastY, slices, largest, smallest);
+    }
+
+    // Only the upper half of each word is meaningful: its magnitude's leading bits.
+    const std::uint64_t most = hn::GetLane(hn::MaxOfLanes(Words(), hn::BitCast(Words(), largest)));
+    const std::uint64_t least = hn::GetLane(hn::MinOfLanes(Words(), hn::BitCast(Words(), smallest)));
+    const auto exponentField = [](std::uint64_t doubled) {
+      return std::max(static_cast<int>(doubled >> 53), 1);
+    };
+    return {exponentField(most) - 1022, exponentField(least) - 1075, most == 0};
+  }
+
+  HWY_INLINE void addGroup(const double *x, const double *y, int slices, HalfVector &largest,
+                           HalfVector &smallest) {
+    const std::size_t lanes = hn::Lanes(Doubles());
+    DoubleVector term0, term1, term2, term3, error0, error1, error2, error3;
+    HalfVector most = hn::Zero(Halves());
+    HalfVector least = hn::Not(hn::Zero(Halves()));
+    load(x, y, 0, term0, error0, most, least);
+    load(x, y, lanes, term1, error1, most, least);
+    load(x, y, 2 * lanes, term2, error2, most, least);
+    load(x, y, 3 * lanes, term3, error3, most, least);
+    largest = hn::Max(largest, most);
+    smallest = hn::Min(smallest, least);
+    values_.add(slices, term0, term1, term2, term3);
+    if constexpr (Products)
+      errors_.add(Exact ? slices : 1, error0, error1, error2, error3);
+  }
+
+  static HWY_INLINE void load(const double *x, const double *y, std::size_t index,
+                              DoubleVector &term, DoubleVector &error, HalfVector &most,
+                              HalfVector &least) {
+    const DoubleVector a = hn::LoadU(Doubles(), x + index);
+    const DoubleVector b = Products ? hn::LoadU(Doubles(), y + index) : a;
+    term = Products ? hn::Mul(a, b) : a;
+    if constexpr (Products)
+      error = hn::MulSub(a, b, term);
+    const WordVector bits = hn::BitCast(Words(), term);
+    const WordVector doubled = hn::Add(bits, bits);
+    const HalfVector magnitude = hn::BitCast(Halves(), doubled);
+    most = index == 0 ? magnitude : hn::Max(most, magnitude);
+    if constexpr (Exact) {
+      // True zeros become all ones, and so stay out of the minimum; underflowed products do not.
+      const DoubleVector zero = hn::Zero(Doubles());
+      const WordVector key =
+          Products ? hn::IfThenElse(hn::RebindMask(Words(), hn::Or(hn::Eq(a, zero), hn::Eq(b, zero))),
+                                    hn::Set(Words(), ~0ULL), doubled)
+                   : hn::Sub(doubled, hn::Set(Words(), 1));
+      const HalfVector halves = hn::BitCast(Halves(), key);
+      least = index == 0 ? halves : hn::Min(least, halves);
+    }
+  }
+
+  Slicer values_;
+  Slicer errors_;
+  Window window_ = {0, 2, lowestBottom};
+  WideSum &sum_;
+  WideSum *error_;
+};
+
+} // namespace
+
+void addTerms(WideSum &sum, WideSum *error, const Terms &terms) {
+  if (terms.count < maxGroup || (terms.y != nullptr && !HWY_NATIVE_FMA)) {
+    for (std::size_t i = 0; i < terms.count; ++i)
+      terms.y != nullptr ? sum.addProduct(terms.x[i], terms.y[i]) : sum.add(terms.x[i]);
+  } else if (terms.y != nullptr) {
+    error != nullptr ? Summer<true, false>(sum, error).run(terms)
+                     : Summer<true, true>(sum, error).run(terms);
+  } else {
+    error != nullptr ? Summer<false, false>(sum, error).run(terms)
+                     : Summer<false, true>(sum, error).run(terms);
+  }
+}
+
+} // namespace mpilint::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mpilint {
+
+HWY_EXPORT(addTerms);
+
+void addExactly(WideSum &sum, const Terms &terms) {
+  const DefaultFloatEnvironment environment;
+  HWY_DYNAMIC_DISPATCH(addTerms)(sum, nullptr, terms);
+}
+
+void addLeadingBits(WideSum &sum, WideSum &error, const Terms &terms) {
+  const DefaultFloatEnvironment environment;
+  HWY_DYNAMIC_DISPATCH(addTerms)(sum, &error, terms);
+}
+
+std::optional<double> roundInterval(const WideSum &sum, const WideSum &error) {
+  if (error.isEmpty())
+    return sum.round<double>();
+  WideSum bound = sum;
+  bound.subtract(error);
+  const auto lower = bound.round<double>();
+  bound.add(error);
+  bound.add(error);
+  if (std::bit_cast<std::uint64_t>(lower) != std::bit_cast<std::uint64_t>(bound.round<double>()))
+    return std::nullopt;
+  return lower;
+}
+
+} // namespace mpilint
+#endif
