@@ -21,3 +21,4 @@ endfunction()
 
 add_subdirectory(agree)
 add_subdirectory(intercept)
+add_subdirectory(sum)
