@@ -1,0 +1,1 @@
+target_sources(mpilint-core PRIVATE RankSet.cpp)

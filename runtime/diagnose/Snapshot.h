@@ -1,0 +1,126 @@
+// A job's state at one moment, read from its nodes' records and free of process addresses.
+#pragma once
+
+#include "runtime/record/Layout.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace mpilint {
+
+/// A module's index and an address in its file: equal on all ranks for one place. 0 is no place.
+/// In a snapshot, every address field of the record's structures holds one of these.
+using Address = std::uint64_t;
+
+inline constexpr int moduleShift = 40;
+constexpr std::size_t moduleOf(Address address) { return (address >> moduleShift) - 1; }
+constexpr std::uint64_t offsetOf(Address address) {
+  return address & ((std::uint64_t{1} << moduleShift) - 1);
+}
+
+struct Module {
+  std::string path;
+  std::uint64_t buildId = 0;
+  auto operator<=>(const Module &) const = default;
+};
+
+/// Oldest first. Threads with equal histories share one.
+using History = std::vector<record::HistoryEntry>;
+
+struct ThreadSnapshot {
+  int index = 0;
+  bool ended = false;
+  record::CurrentCall current; ///< The last call, if its phase is `Outside`.
+  std::uint64_t calls = 0;
+  record::Need need = record::Need::Nothing;
+  bool alone = false;
+  std::uint32_t polls = 0;
+  std::uint32_t stillMs = 0; ///< How long it has been in this call, or outside MPI.
+  std::string label;
+  std::vector<Address> unwound; ///< Empty unless the thread unwound itself where it is now.
+  std::shared_ptr<const History> history; ///< Never null.
+
+  bool inCall() const { return current.phase != record::Phase::Outside; }
+  /// The collective that it is in, if any.
+  const CollectiveCall *collective() const;
+};
+
+struct CommunicatorSnapshot {
+  std::string name; ///< As MPI_Comm_set_name gave it, or empty.
+  Call madeBy = Call::Init;
+  Address madeAt = 0;
+  /// World ranks in rank order. Which group of an intercommunicator comes first is arbitrary.
+  std::shared_ptr<const std::vector<int>> members;
+  std::shared_ptr<const std::vector<int>> remoteMembers; ///< Empty for an intracommunicator.
+
+  /// Of both groups.
+  std::vector<int> allMembers() const;
+};
+
+struct RankSnapshot {
+  struct Progress {
+    CommunicatorId communicator = 0;
+    std::uint64_t started = 0;
+  };
+
+  int rank = 0;
+  int node = 0;
+  int process = 0;
+  record::RankState state = record::RankState::Running;
+  bool threadMultiple = false;
+  bool uncounted = false;
+  bool full = false;
+  std::shared_ptr<const std::string> settings;
+  std::vector<ThreadSnapshot> threads;
+  std::vector<Progress> progress; ///< On each live communicator, by ascending ID.
+  std::vector<record::RequestRecord> requests;
+  std::vector<record::TrafficRecord> traffic; ///< By ascending peer.
+  std::vector<record::FreeRecord> frees;
+
+  /// The number of the last collective begun on a communicator, if the record tells.
+  std::optional<std::uint64_t> started(CommunicatorId communicator) const;
+  const record::TrafficRecord *trafficWith(int peer) const;
+
+  struct Found {
+    const ThreadSnapshot *thread = nullptr;
+    const record::HistoryEntry *entry = nullptr;
+    explicit operator bool() const { return entry != nullptr; }
+  };
+  /// That collective, if it is recent enough.
+  Found find(CommunicatorId communicator, std::uint64_t number) const;
+};
+
+struct RaisedIncident {
+  Incident incident;
+  bool fatal = false;
+  int rank = 0;
+  int thread = 0;
+};
+
+struct Snapshot {
+  std::uint64_t job = 0;
+  std::int64_t startedAt = 0;
+  int worldSize = 0;
+  int nodeCount = 0;
+  int terminatedBy = 0;
+  bool live = false;
+  std::string program;
+  std::string library;
+  std::map<int, std::string> hosts; ///< Of the nodes that were read.
+  std::vector<Module> modules;
+  std::vector<RankSnapshot> ranks; ///< Ascending, without those whose record is missing.
+  std::unordered_map<CommunicatorId, CommunicatorSnapshot> communicators;
+  std::vector<RaisedIncident> incidents; ///< The one to explain comes first.
+  std::vector<std::string> gaps;
+
+  /// Null if its record is missing.
+  const RankSnapshot *rank(int worldRank) const;
+  const CommunicatorSnapshot *communicator(CommunicatorId id) const;
+};
+
+} // namespace mpilint

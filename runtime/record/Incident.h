@@ -1,0 +1,47 @@
+// The reason for a report, as the rank that noticed it knows it.
+#pragma once
+
+#include "runtime/agree/CollectiveCall.h"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace mpilint {
+
+enum class IncidentKind : std::uint8_t {
+#define MPILINT_INCIDENT(Kind, Name, Summary) Kind,
+#include "runtime/record/Incidents.def"
+};
+
+struct IncidentInfo {
+  std::string_view name;
+  std::string_view summary;
+};
+
+inline constexpr IncidentInfo incidentTable[] = {
+#define MPILINT_INCIDENT(Kind, Name, Summary) {Name, Summary},
+#include "runtime/record/Incidents.def"
+};
+
+constexpr std::string_view checkName(IncidentKind kind) {
+  return incidentTable[static_cast<std::size_t>(kind)].name;
+}
+
+/// The status of a job that we end after a mismatch, a deadlock or a timeout.
+inline constexpr int faultStatus = 66;
+
+struct Incident {
+  IncidentKind kind{};
+  CommunicatorId communicator = 0; ///< 0 if it concerns none.
+  std::uint64_t number = 0;        ///< Of the collective on that communicator, or 0.
+  std::string text{};              ///< The headline, unless the record yields a better one.
+
+  /// Warnings of one kind and cause are given once per job. With 0, the cause is the communicator
+  /// and number if `byAllMembers`, else the place of the current call.
+  std::uint64_t cause = 0;
+  /// Whether every member of the communicator raises it, at the same collective.
+  bool byAllMembers = false;
+};
+
+} // namespace mpilint

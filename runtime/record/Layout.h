@@ -1,0 +1,248 @@
+// The layout of a node's record: plain data, which docs/record-format.md describes.
+//
+// The live file is a NodeHeader, a pool of text, and a fixed-size area for each local rank. A
+// rank's area is a run of chunks, then its slots. An image, which is what is saved or sent, is the
+// same header, the used text and the used chunks, with no gaps.
+#pragma once
+
+#include "runtime/agree/CollectiveCall.h"
+#include "runtime/record/Incident.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace mpilint::record {
+
+inline constexpr std::array<char, 8> magic = {'m', 'p', 'i', 'l', 'i', 'n', 't', '\0'};
+inline constexpr std::uint32_t formatVersion = 1;
+
+inline constexpr std::size_t kibibyte = 1024;
+inline constexpr std::size_t largestPage = 64 * kibibyte;
+inline constexpr std::size_t textOffset = largestPage;
+inline constexpr std::size_t textCapacity = 1024 * kibibyte;
+inline constexpr std::size_t chunkCapacity = 4096 * kibibyte;
+inline constexpr std::size_t slotAreaSize = 4096 * kibibyte;
+
+constexpr std::size_t rankAreaOffset(std::size_t localRank) {
+  return textOffset + textCapacity + localRank * (chunkCapacity + slotAreaSize);
+}
+
+/// For a field that another thread or process uses at the same time.
+template <class T> std::atomic_ref<T> shared(const T &field) {
+  return std::atomic_ref<T>(const_cast<T &>(field));
+}
+
+/// Text that is cut to fit. It is safe to read whatever bytes it holds.
+template <std::size_t Size> struct FixedText {
+  std::array<char, Size> bytes{};
+
+  void assign(std::string_view text) {
+    const std::size_t length = text.copy(bytes.data(), Size - 1);
+    bytes[length] = '\0';
+  }
+  std::string_view view() const { return {bytes.data(), strnlen(bytes.data(), Size)}; }
+};
+
+/// A piece of the node's pool of text.
+struct TextRef {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+struct NodeHeader {
+  std::array<char, 8> magic{};
+  std::uint32_t version = 0;
+  std::uint32_t isImage = 0;
+  std::uint64_t job = 0;      ///< Random, and the same on all nodes.
+  std::int64_t startedAt = 0; ///< In seconds since 1970.
+  std::int32_t worldSize = 0;
+  std::int32_t nodeCount = 0;
+  std::int32_t node = 0; ///< Nodes are numbered in the order of their lowest ranks.
+  std::int32_t rankCount = 0;
+  std::uint32_t textUsed = 0;
+  std::int32_t terminatedBy = 0; ///< The signal with which the job was ended from outside.
+  FixedText<64> host;
+  FixedText<64> program;
+  FixedText<128> library; ///< The MPI library's version.
+};
+
+enum class ChunkKind : std::uint32_t {
+  Unused,
+  Rank, ///< Always a rank's first chunk.
+  Thread,
+  History,
+  Modules,
+  Group,
+  Communicator,
+  Requests,
+  Traffic,
+  Frees,
+  End, ///< Closes an image, so that one that is cut short is noticed.
+};
+
+struct ChunkHeader {
+  ChunkKind kind = ChunkKind::Unused;
+  std::uint32_t size = 0; ///< Of what follows; a multiple of 8.
+};
+
+enum class RankState : std::uint8_t { Running, Finalized, Exited, Crashed, Aborted };
+
+/// Why a rank ended the job.
+struct IncidentRecord {
+  CommunicatorId communicator = 0;
+  std::uint64_t number = 0;
+  std::int32_t thread = 0;
+  IncidentKind kind{};
+  std::uint8_t present = 0;
+  FixedText<400> text;
+};
+
+struct RankRecord {
+  std::uint32_t chunkBytes = 0; ///< Of all chunks of this rank, this one included.
+  std::int32_t rank = 0;
+  std::int32_t process = 0;
+  RankState state = RankState::Running;
+  std::uint8_t threadMultiple = 0;
+  std::uint8_t uncounted = 0; ///< Some messages are missing from the Traffic chunks.
+  std::uint8_t full = 0;      ///< Something did not fit in the record.
+  TextRef settings;           ///< Lines of NAME=value.
+  IncidentRecord incident;
+};
+
+enum class Phase : std::uint8_t {
+  Outside, ///< The call has returned.
+  Native,  ///< Inside the MPI library, or in a wait of the program's own.
+  Added,   ///< In the wait for agreement, which the program would not make without us.
+};
+
+struct CurrentCall {
+  std::uint64_t returnAddress = 0;
+  CommunicatorId communicator = 0; ///< Set for collectives only.
+  std::uint64_t number = 0;
+  Call call = Call::Init;
+  Phase phase = Phase::Outside;
+};
+
+/// What a thread that is stalled needs in order to go on.
+enum class Need : std::uint8_t {
+  Nothing,     ///< It is not in one of our waits.
+  Members,     ///< The members of its current collective.
+  AllRequests, ///< Each of the requests that name it as their waiter.
+  AnyRequest,
+  Unknown, ///< Something that the record does not follow.
+  Polling, ///< It does little but test for the requests that name it.
+};
+
+inline constexpr std::size_t stackCapacity = 48;
+
+struct ThreadRecord {
+  CurrentCall current;
+  std::uint64_t calls = 0;       ///< Grows with each MPI call.
+  std::uint64_t collectives = 0; ///< How many were ever put in its History chunk.
+  std::int32_t index = 0;
+  std::int32_t systemId = 0; ///< 0 once the thread has ended.
+
+  Need need = Need::Nothing;
+  std::uint8_t alone = 0;    ///< Every other thread that could call MPI is in a call too.
+  std::uint32_t polls = 0;   ///< Grows while a stalled thread drives MPI's progress.
+  std::uint32_t stillMs = 0; ///< How long `calls` has been `stillCalls`.
+  std::uint64_t stillCalls = 0;
+  FixedText<64> label;
+
+  std::uint64_t stackCalls = 0; ///< The stack is current if this equals `calls`.
+  std::uint32_t stackDepth = 0;
+  std::array<std::uint64_t, stackCapacity> stack{}; ///< Return addresses, innermost first.
+};
+
+struct HistoryEntry {
+  CollectiveCall call;
+  std::uint64_t returnAddress = 0;
+};
+
+/// Follows its thread's chunk. The newest entry is at (collectives - 1) % historyCapacity.
+inline constexpr std::size_t historyCapacity = 64;
+using HistoryRing = std::array<HistoryEntry, historyCapacity>;
+
+/// An element of a Modules chunk: a loaded executable or library.
+struct ModuleRecord {
+  std::uint64_t bias = 0; ///< What was added to the file's addresses.
+  std::uint64_t end = 0;
+  TextRef path;
+  std::uint64_t buildId = 0; ///< Its first bytes, or 0.
+};
+
+/// The world ranks first, first + stride, and so on.
+struct RankRun {
+  std::int32_t first = 0;
+  std::int32_t stride = 0;
+  std::int32_t count = 0;
+};
+
+/// Followed by its runs, in the order of the members' ranks.
+struct GroupRecord {
+  std::uint64_t hash = 0;
+  std::uint64_t runCount = 0;
+};
+
+struct CommunicatorRecord {
+  CommunicatorId id = 0;
+  std::uint64_t started = 0; ///< The number of the last collective that this rank began.
+  std::uint64_t group = 0;   ///< The hash of a Group chunk.
+  std::uint64_t remoteGroup = 0;
+  std::uint64_t madeAt = 0;
+  Call madeBy = Call::Init;
+  FixedText<64> name;
+};
+
+inline constexpr std::int32_t anyPeer = -1;
+inline constexpr std::int32_t anyTag = -1;
+
+enum class RequestState : std::uint8_t { Unused, Inactive, Active, Complete, Failed };
+enum class Direction : std::uint8_t { Send, Receive, Probe, Collective, Other };
+
+/// An element of a Requests chunk. A blocking call has one only once it has stalled or failed.
+struct RequestRecord {
+  CommunicatorId communicator = 0;
+  std::uint64_t startedAt = 0;
+  std::int64_t count = 0; ///< Of elements; or the number of a collective.
+  std::int32_t peer = 0;  ///< A world rank.
+  std::int32_t tag = 0;
+  std::int32_t elementSize = 0; ///< In bytes, or 0 if not known.
+  std::int32_t position = 0;    ///< In the array that its waiter passed.
+  std::int32_t waiter = 0;      ///< 1 + the index of the stalled thread that waits for it, or 0.
+  Call call{};
+  Direction direction = Direction::Other;
+  RequestState state = RequestState::Unused;
+};
+
+inline constexpr std::size_t trafficBuckets = 15;
+
+constexpr std::size_t trafficBucket(CommunicatorId communicator, std::int32_t tag) {
+  // Neighbouring tags on one communicator are the likeliest to be confused, so they never share.
+  const auto wide = static_cast<std::uint32_t>(tag);
+  return (wide + wide / trafficBuckets * 7 + static_cast<std::uint32_t>(communicator)) %
+         trafficBuckets;
+}
+
+/// An element of a Traffic chunk: messages begun to one peer, and completely received from it.
+struct TrafficRecord {
+  std::int32_t peer = 0;
+  std::uint32_t used = 0;
+  std::array<std::uint32_t, trafficBuckets> sent{};
+  std::array<std::uint32_t, trafficBuckets> received{};
+};
+
+/// An element of the Frees chunk, a ring.
+struct FreeRecord {
+  CommunicatorId communicator = 0;
+  std::uint64_t position = 0; ///< How many blocking collectives all members saw during its life.
+  std::uint64_t freedAt = 0;
+  std::uint64_t madeAt = 0;
+};
+
+} // namespace mpilint::record
