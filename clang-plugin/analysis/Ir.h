@@ -1,0 +1,188 @@
+// The language that the analysis reads: what is left of C and C++ when only the flow of values and
+// of control matters. It is plain data, and outlives the AST.
+#pragma once
+
+#include "clang-plugin/checks/Finding.h"
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace mpilint {
+
+using SymbolId = std::uint32_t;
+using ExprId = std::uint32_t;
+inline constexpr std::uint32_t none = UINT32_MAX;
+
+struct Location {
+  SymbolId file = none;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+
+  auto operator<=>(const Location &) const = default;
+};
+
+struct Annotation {
+  /// `none` for an annotation of the symbol itself.
+  std::uint32_t parameter = none;
+  std::string text;
+};
+
+struct Symbol {
+  /// A Handle is one of MPI's named constants, whose values differ between libraries.
+  enum class Kind : std::uint8_t { File, Function, Global, Field, Handle };
+
+  Kind kind = Kind::File;
+  /// Equal in all units for the same entity.
+  std::uint64_t key = 0;
+  /// Qualified, without template arguments.
+  std::string name;
+  std::uint32_t parameterCount = 0;
+  /// Whether it is a pure virtual method.
+  bool abstract = false;
+  /// The virtual methods that this one directly overrides.
+  std::vector<SymbolId> overrides;
+  std::vector<Annotation> annotations;
+};
+
+enum class Operator : std::uint8_t {
+  Other,
+  Not,
+  Equal,
+  NotEqual,
+  Less,
+  LessEqual,
+  Greater,
+  GreaterEqual,
+  Add,
+  Subtract,
+  Multiply,
+  BitAnd,
+};
+
+/// A tree without side effects. Operands come before their users. A reference is a pointer, and an
+/// object of class type is passed by its address.
+struct Expr {
+  enum class Kind : std::uint8_t {
+    // Places.
+    Local,  ///< Variable `a`.
+    Global, ///< Symbol `a`.
+    Field,  ///< Field `b` of place `a`.
+    Item,   ///< Any element of the array or standard container at place `a`.
+    Size,   ///< The length of the standard container at place `a`.
+    Deref,  ///< What value `a` points to.
+    // Values.
+    Opaque,   ///< The same on all ranks. Equal `a` means equal value, unless it is zero.
+    Constant, ///< The integer with low half `a` and high half `b`.
+    Handle,   ///< Symbol `a`.
+    Function, ///< Symbol `a`.
+    Load,     ///< The scalar at place `a`.
+    Contents, ///< A digest of the whole object at place `a`.
+    Address,  ///< Of place `a`.
+    Offset,   ///< Pointer `a`, moved by value `b`.
+    Binary,   ///< `op` on values `a` and `b`. Not ignores `b`.
+  };
+
+  Kind kind = Kind::Opaque;
+  Operator op = Operator::Other;
+  std::uint16_t unused = 0;
+  std::uint32_t a = 0;
+  std::uint32_t b = 0;
+
+  bool isPlace() const { return kind <= Kind::Deref; }
+  bool hasFirstOperand() const {
+    return (kind >= Kind::Field && kind <= Kind::Deref) || kind >= Kind::Load;
+  }
+  bool hasSecondOperand() const { return kind >= Kind::Offset; }
+  std::int64_t constant() const { return static_cast<std::int64_t>(std::uint64_t{b} << 32 | a); }
+};
+
+struct Argument {
+  ExprId value = none;
+  /// Whether the parameter's type lets the callee write to what the value points to.
+  std::uint32_t writable = 0;
+};
+
+struct Instruction {
+  enum class Kind : std::uint8_t {
+    Assign, ///< Stores scalar `value` at `place`.
+    Fill,   ///< Makes every part of the object at `place` depend on `value` alone.
+    Copy,   ///< Copies the object at place `value` to `place`.
+    Create, ///< Stores at `place` a pointer to a new object.
+    Call,   ///< Calls `value` on `object`, and stores the result at `place`. Unwinds to `jump`.
+    Share,  ///< Adds an owner to an object whose destructor is function `value`.
+    Jump,   ///< To `jump`.
+    Branch, ///< To `jump` if `value` is not zero, else to `otherwise`.
+    Return, ///< The result is in `Function::resultLocal`.
+    Throw,  ///< To the handler at `jump`, or out of the function.
+    Stop,   ///< Follows a call that is declared not to return.
+  };
+  enum Flag : std::uint16_t {
+    InMacro = 1,
+    /// Of a call: dispatched on the object's dynamic type.
+    Virtual = 2,
+    /// Of a call: the result is an object of class type.
+    ReturnsObject = 4,
+    /// Of a call: a destructor that the compiler added.
+    Cleanup = 8,
+    /// Of a call: in an OpenMP parallel region or task, where several threads may make it at once.
+    Concurrent = 16,
+    /// Of a branch: the condition of a loop.
+    Loop = 32,
+    /// Of a Share: the new owner is a container.
+    Collected = 64,
+    /// Of a branch: picks one of the targets of an indirect call.
+    Dispatch = 128,
+    /// Of a branch: the side taken if true, or if false, hands an error to the caller.
+    ErrorIfTrue = 256,
+    ErrorIfFalse = 512,
+  };
+
+  Kind kind = Kind::Return;
+  std::uint8_t unused = 0;
+  std::uint16_t flags = 0;
+  Location where;
+  ExprId place = none;
+  ExprId value = none;
+  ExprId object = none;
+  std::uint32_t firstArgument = 0;
+  std::uint32_t argumentCount = 0;
+  /// Positions in `Function::code`.
+  std::uint32_t jump = none;
+  std::uint32_t otherwise = none;
+
+  bool has(Flag flag) const { return (flags & flag) != 0; }
+};
+
+/// The code is in source order, so a loop is a backward jump. It ends with a Return.
+struct Function {
+  static constexpr std::uint32_t resultLocal = 0;
+  static constexpr std::uint32_t thisLocal = 1;
+  static constexpr std::uint32_t firstParameter = 2;
+
+  SymbolId symbol = none;
+  Location where;
+  std::uint32_t parameterCount = 0;
+  /// Whether the compiler wrote it: an implicit member, or the initialiser of globals.
+  bool implicit = false;
+  /// A temporary's name is empty.
+  std::vector<std::string> locals;
+  std::vector<Expr> exprs;
+  std::vector<Argument> arguments;
+  std::vector<Instruction> code;
+
+  std::span<const Argument> argumentsOf(const Instruction &call) const {
+    return std::span(arguments).subspan(call.firstArgument, call.argumentCount);
+  }
+};
+
+/// One translation unit. It is the same under any project file.
+struct Unit {
+  std::vector<Symbol> symbols;
+  std::vector<Function> functions;
+  /// From the checks that need only the AST, whether they are on or not.
+  std::vector<Finding> localFindings;
+};
+
+} // namespace mpilint

@@ -1,0 +1,45 @@
+// The entry point of the analysis: from lowered units to findings.
+#pragma once
+
+#include "clang-plugin/analysis/Program.h"
+#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/project/Project.h"
+
+#include <llvm/Support/Error.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mpilint {
+
+struct CollectiveFunction {
+  Place place;
+  std::string name;
+  /// Whether every path that returns makes a collective call.
+  bool always = false;
+  /// One that it reaches, such as "MPI_Allreduce".
+  std::string collective;
+
+  auto operator<=>(const CollectiveFunction &) const = default;
+};
+
+/// Each list is sorted by place and has no duplicates.
+struct Results {
+  /// Without those that the project excludes or a comment suppresses.
+  std::vector<Finding> findings;
+  std::vector<CollectiveFunction> collectiveFunctions;
+  /// Conditions that depend on the rank, whether or not they guard a collective. Only on request.
+  std::vector<Place> varyingBranches;
+  /// Functions past a limit of the analysis, which were not checked. The message names both.
+  std::vector<Note> refusals;
+};
+
+/// Parses a list such as "all", "maybe-divergent,buffer-mismatch" or "default,-divergent-argument".
+/// An empty list gives the defaults, and one that starts with a removal starts from them.
+llvm::Expected<CheckSet> parseChecks(std::string_view list);
+
+Results runChecks(Program program, const Project &project, CheckSet checks,
+                  bool listVaryingBranches = false);
+
+} // namespace mpilint
