@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,8 @@ enum class ModelCollective : std::uint8_t {
   No,
   /// Over the Communicator parameter, or over an unknown communicator where there is none.
   Always,
-  /// Only where the handle is known to carry a communicator: the same call also serves serial files.
+  /// Only where the handle is known to carry a communicator: the same call also serves serial
+  /// files.
   IfParallel,
 };
 
@@ -57,6 +59,9 @@ struct FunctionModel {
   }
   bool operator==(const FunctionModel &) const = default;
 };
+
+/// The role that a project file spells so.
+std::optional<ModelRole> roleNamed(std::string_view name);
 
 /// The role that the text of an `annotate` attribute from <mpilint/annotate.h> gives to a
 /// parameter, a variable or a field; None for anyone else's text.

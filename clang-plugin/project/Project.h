@@ -38,8 +38,9 @@ public:
   /// Whether `function`, a qualified name, in `file`, an absolute path, may call MPI directly.
   bool isWrapper(std::string_view file, std::string_view function) const;
 
-  /// `name` is qualified, without template arguments or inline namespaces: "std::filesystem::exists",
-  /// "std::thread::thread". `parameterCount` is that of the declaration, without `this` and `...`.
+  /// `name` is qualified, without template arguments or inline namespaces:
+  /// "std::filesystem::exists", "std::thread::thread". `parameterCount` is that of the declaration,
+  /// without `this` and `...`.
   const FunctionModel *findFunction(std::string_view name, std::size_t parameterCount) const;
   /// Of a global or a field, such as "Comm::me": Uniform, MayVary, RankDependent or None.
   ModelRole findVariable(std::string_view name) const;
@@ -58,9 +59,9 @@ private:
 
   static const Project &shipped();
   const FunctionModel *findOwnFunction(std::string_view name, std::size_t parameterCount) const;
+  bool matchesPath(const std::vector<std::string> &patterns, std::string_view file) const;
 
   std::string path_;
-  std::string folder_;
   std::string checks_;
   std::vector<std::string> excluded_;
   std::vector<std::string> wrapperFiles_;
