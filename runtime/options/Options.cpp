@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <limits>
 #include <optional>
 
@@ -34,6 +35,35 @@ template <class Type> struct ChoiceSyntax {
     static constexpr std::string_view values = Spellings;                                          \
   };
 #include <mpilint/Options.def>
+
+template <class Choice> struct Syntax<SomeOf<Choice>> {
+  using One = Syntax<Choice>;
+  static constexpr std::string_view values = One::values;
+  static std::uint32_t all() { return (1U << One::choices().size()) - 1; }
+  static std::optional<SomeOf<Choice>> parse(std::string_view text) {
+    if (lowerCase(text) == "all")
+      return SomeOf<Choice>{all()};
+    SomeOf<Choice> some;
+    for (const std::string_view word : splitWords(text, ",")) {
+      const std::optional<Choice> choice = One::parse(word);
+      if (!choice)
+        return std::nullopt;
+      some.bits |= 1U << static_cast<unsigned>(*choice);
+    }
+    return some.bits != 0 ? std::optional(some) : std::nullopt;
+  }
+  static std::string print(SomeOf<Choice> some) {
+    std::vector<std::string_view> words = One::choices();
+    std::erase_if(words, [&](std::string_view word) { return !some.has(*One::parse(word)); });
+    return some.bits == all() ? "all" : fmt::to_string(fmt::join(words, ","));
+  }
+  static std::string advice(std::string_view text) {
+    for (const std::string_view word : splitWords(text, ","))
+      if (!One::parse(word))
+        return One::advice(word);
+    return One::advice("all");
+  }
+};
 
 template <> struct Syntax<bool> {
   static constexpr std::string_view values = "0|1";

@@ -16,6 +16,13 @@ using Bytes = std::uint64_t;
 #define MPILINT_CHOICES(Type, Spellings, ...) enum class Type : std::uint8_t { __VA_ARGS__ };
 #include <mpilint/Options.def>
 
+/// A set of an enumeration's values.
+template <class Choice> struct SomeOf {
+  std::uint32_t bits = 0;
+
+  bool has(Choice choice) const { return (bits >> static_cast<unsigned>(choice) & 1) != 0; }
+};
+
 struct Options {
 #define MPILINT_OPTION(Type, Member, Name, Default, Help) Type Member{};
 #include <mpilint/Options.def>

@@ -26,7 +26,10 @@ inline constexpr std::size_t largestPage = 64 * kibibyte;
 inline constexpr std::size_t textOffset = largestPage;
 inline constexpr std::size_t textCapacity = 1024 * kibibyte;
 inline constexpr std::size_t chunkCapacity = 4096 * kibibyte;
-inline constexpr std::size_t slotAreaSize = 4096 * kibibyte;
+/// The slot area holds the agreement's slots, and then the lanes of reproducible reductions.
+inline constexpr std::size_t laneAreaOffset = 4096 * kibibyte;
+inline constexpr std::size_t laneAreaSize = 1024 * kibibyte;
+inline constexpr std::size_t slotAreaSize = laneAreaOffset + laneAreaSize;
 
 constexpr std::size_t rankAreaOffset(std::size_t localRank) {
   return textOffset + textCapacity + localRank * (chunkCapacity + slotAreaSize);
