@@ -9,7 +9,6 @@ foreach(abi IN LISTS MPILINT_MPIS)
   target_compile_options(mpilint-${abi} PRIVATE -ftls-model=initial-exec -fno-plt)
   target_link_options(mpilint-${abi} PRIVATE
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
-  install(TARGETS mpilint-${abi} LIBRARY DESTINATION lib)
 endforeach()
 
 # Adds sources that include mpi.h to the runtime of every MPI.

@@ -66,7 +66,7 @@ std::optional<std::string> typeText(const CollectiveCall &call, bool sends) {
     return std::nullopt;
   const auto count = call.values[sends ? CollectiveCall::SendCount : CollectiveCall::RecvCount];
   const auto bytes = call.values[sends ? CollectiveCall::SendBytes : CollectiveCall::RecvBytes];
-  if (type == TypeCode::Derived && count > 0)
+  if (type == TypeCode::Derived && count > 0 && call.oddSender == CollectiveCall::noRank)
     return fmt::format("a derived type of {} bytes", bytes / count);
   return typeName(type);
 }

@@ -51,8 +51,8 @@ struct CollectiveCall {
   /// For a call that moves no data, its settings in order.
   std::array<std::int64_t, 4> values{};
   std::int32_t root = noRank;
-  /// A world rank that sends `values[SendBytes]` where this rank expects `values[RecvBytes]`, or
-  /// other types. It is looked for only after a fault.
+  /// Looked for only after a fault in a v or w form: a world rank that sends this one
+  /// `values[SendBytes]` where it expects `values[RecvBytes]`, or else other types.
   std::int32_t oddSender = noRank;
   Call call{};
   TypeCode sendType = TypeCode::None; ///< `None` for a side that is absent or ignored.

@@ -1,1 +1,2 @@
 target_sources(mpilint-core PRIVATE RankSet.cpp)
+target_sources(mpilint-core PRIVATE Mismatch.cpp)

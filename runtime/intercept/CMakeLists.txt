@@ -1,1 +1,3 @@
-mpilint_runtime_sources(Collectives.cpp)
+mpilint_runtime_sources(ArgumentFaults.cpp Collectives.cpp ControlCollectives.cpp
+                        DataCollectives.cpp FortranBindings.cpp Lifetime.cpp Offspring.cpp
+                        RollCall.cpp Settings.cpp Siblings.cpp)

@@ -6,6 +6,8 @@
 // defines each function of that section as `onMessage(Invocation<...>{...})`.
 #pragma once
 
+#include "runtime/frames/Capture.h"
+
 #include <mpi.h>
 #include <mpilint/Calls.h>
 #include <tuple>
@@ -28,10 +30,17 @@ template <Call TheCall, class Function> struct Invocation {
 
   Function *native;
   const void *returnAddress;
+  Caller caller;
   Tuple arguments;
 
   template <Role TheRole> static constexpr bool has = info.has(TheRole);
   template <Role TheRole> auto get() const { return std::get<*info.find(TheRole)>(arguments); }
+  /// Copies the argument, if the call has one with this role, and says whether it has.
+  template <Role TheRole, class Type> bool read([[maybe_unused]] Type &value) const {
+    if constexpr (has<TheRole>)
+      value = get<TheRole>();
+    return has<TheRole>;
+  }
   int callNative() const { return std::apply(native, arguments); }
 };
 
@@ -40,7 +49,10 @@ template <Call TheCall, class Function> struct Invocation {
 #define MPILINT_DEFINE(Handler, Symbol, Name, Count)                                               \
   MPILINT_EXPORT int Symbol(MPILINT_LIST_##Count(MPILINT_PARAMETER, P##Symbol)) {                  \
     return Handler(mpilint::Invocation<mpilint::Call::Name, decltype(P##Symbol)>{                  \
-        P##Symbol, __builtin_return_address(0), {MPILINT_LIST_##Count(MPILINT_ARGUMENT, )}});      \
+        P##Symbol,                                                                                 \
+        __builtin_return_address(0),                                                               \
+        MPILINT_CALLER(),                                                                          \
+        {MPILINT_LIST_##Count(MPILINT_ARGUMENT, )}});                                              \
   }
 #define MPILINT_DEFINE_COUNTED(...) MPILINT_DEFINE(__VA_ARGS__)
 #define MPILINT_WRAP(Handler, Name, Base, Family, Mode, Needs, ...)                                \

@@ -1,6 +1,8 @@
 // Reproducible reductions: what the wrappers call in place of the native ones.
 #pragma once
 
+#include "runtime/agree/Members.h"
+#include "runtime/agree/Slots.h"
 #include "runtime/reduce/Progress.h"
 
 #include <mpilint/Calls.h>
@@ -31,9 +33,7 @@ struct Reduction {
 };
 
 /// What a member of a blocking reduction shows the others in its slot of the agreement.
-struct alignas(8) Offer {
-  std::array<std::byte, 16> bytes;
-};
+using Offer = Payload;
 
 /// The members of one communicator, and the reductions under way among them.
 class Team;
@@ -44,7 +44,7 @@ void startReductions(MPI_Comm world, MPI_Comm node);
 void stopReductions();
 
 /// Local. `id` is the same on all members of `comm`, in both groups, and on no other communicator.
-std::shared_ptr<Team> makeTeam(MPI_Comm comm, std::uint64_t id);
+std::shared_ptr<Team> makeTeam(const Members &members, std::uint64_t id);
 
 /// Whether the options select this call, which must be valid. Members that agree on the call agree
 /// on the answer.

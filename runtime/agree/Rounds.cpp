@@ -1,0 +1,178 @@
+#include "runtime/agree/Rounds.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace mpilint {
+namespace {
+
+/// About as long as a cache line takes to arrive; going to the link sooner would add its latency.
+constexpr int spinsPerVisit = 400;
+constexpr int shapeBits = 20;
+
+const Slot *roundSlot(const SlotBlock &block, unsigned slot) { return &block.rounds[slot]; }
+const Slot *verdictSlot(const SlotBlock &block, unsigned) { return &block.verdict; }
+
+template <class Block> auto &startOf(Block &block, std::uint64_t number) {
+  return block.starts[number % block.starts.size()];
+}
+
+} // namespace
+
+Rounds::~Rounds() {
+  // After a release, mates that we never met may still come to read the block.
+  if (own_ && !released_)
+    pool_.give(*own_, std::move(peers_));
+  else if (own_)
+    own_->readerOf = 0;
+}
+
+void Rounds::open() {
+  peers_.resize(seating_.mates.size());
+  if (peers_.size() > 1)
+    peers_[seating_.self] = own_ = pool_.take(id_);
+}
+
+const SlotBlock *Rounds::peer(std::size_t mate) {
+  if (!peers_[mate])
+    peers_[mate] = seating_.mates[mate]->find(id_, own_ ? pool_.indexOf(*own_) : 0);
+  return peers_[mate];
+}
+
+inline Rounds::Arrival Rounds::await(std::size_t mate,
+                                     const Slot *(*pick)(const SlotBlock &, unsigned),
+                                     std::uint64_t number, RoundLink &link) {
+  const SlotBlock *block = peers_[mate];
+  while (!block) {
+    const bool full = seating_.mates[mate]->full;
+    if ((block = peer(mate)))
+      break;
+    if (full)
+      return Arrival::NoRoom;
+    if (!link.keepWaiting())
+      return Arrival::Released;
+  }
+  const Slot &slot = *pick(*block, lastSlot_);
+  for (int spins = spinsPerVisit;; spins = 1) {
+    for (; spins != 0; --spins)
+      if (slot.holds(round_))
+        return Arrival::Here;
+    const unsigned otherWait = ~lastSlot_ & 2;
+    if (startOf(*block, number).load(std::memory_order_acquire) >> shapeBits == number ||
+        block->rounds[otherWait].holds(round_) || block->rounds[otherWait + 1].holds(round_))
+      return Arrival::OtherCall;
+    if (!link.keepWaiting())
+      return Arrival::Released;
+  }
+}
+
+inline bool Rounds::addMates(std::uint64_t number, Tally &total, RoundLink &link) {
+  // Asking for all the lines at once overlaps their transfers.
+  if (peers_.size() > 2)
+    for (const SlotBlock *block : peers_)
+      if (block)
+        __builtin_prefetch(&block->rounds[lastSlot_]);
+  for (std::size_t mate = 0; mate < peers_.size(); ++mate) {
+    if (mate == seating_.self)
+      continue;
+    switch (await(mate, roundSlot, number, link)) {
+    case Arrival::Here:
+      total.merge(peers_[mate]->rounds[lastSlot_].read());
+      break;
+    case Arrival::NoRoom:
+      total.flags |= Tally::NoRoom;
+      break;
+    case Arrival::OtherCall:
+      total.flags |= Tally::OtherCall;
+      break;
+    case Arrival::Released:
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Rounds::addNodes(Tally &total, RoundLink &link) const {
+  const std::vector<int> &leaders = seating_.leaders;
+  const std::size_t node = seating_.node;
+  const std::size_t doubling = std::bit_floor(leaders.size());
+  Tally other;
+  // The nodes past a power of two each let another speak for them.
+  if (node >= doubling) {
+    const bool met = link.exchange(leaders[node - doubling], round_, &total, &other);
+    total = other;
+    return met;
+  }
+  const bool speaksForAnother = node + doubling < leaders.size();
+  if (speaksForAnother) {
+    if (!link.exchange(leaders[node + doubling], round_, nullptr, &other))
+      return false;
+    total.merge(other);
+  }
+  for (std::size_t bit = 1; bit < doubling; bit *= 2) {
+    if (!link.exchange(leaders[node ^ bit], round_, &total, &other))
+      return false;
+    total.merge(other);
+  }
+  return !speaksForAnother || link.exchange(leaders[node + doubling], round_, &total, nullptr);
+}
+
+bool Rounds::awaitVerdict(std::uint64_t number, Tally &total, RoundLink &link) {
+  const Arrival arrival = await(0, verdictSlot, number, link);
+  if (arrival == Arrival::Here)
+    total = peers_[0]->verdict.read();
+  else
+    total.flags |= arrival == Arrival::NoRoom ? Tally::NoRoom : Tally::OtherCall;
+  return arrival != Arrival::Released;
+}
+
+std::optional<Tally> Rounds::meet(std::uint64_t number, Wait wait, const Tally &mine,
+                                  RoundLink &link, const Payload *payload) {
+  ++round_;
+  if (released_ && wait == Wait::Added)
+    return std::nullopt;
+  if (peers_.empty())
+    open();
+  const auto kind = static_cast<std::uint8_t>(wait);
+  lastSlot_ = 2 * kind + (turn_[kind] ^= 1);
+
+  Tally total = mine;
+  if (own_) {
+    if (payload)
+      own_->rounds[lastSlot_].payload = *payload;
+    own_->rounds[lastSlot_].write(round_, mine);
+  } else if (peers_.size() > 1) {
+    total.flags |= Tally::NoRoom;
+  }
+
+  bool met = false;
+  if (seating_.leaders.size() == 1) {
+    met = addMates(number, total, link);
+  } else if (seating_.self != 0) {
+    met = awaitVerdict(number, total, link);
+  } else {
+    met = addMates(number, total, link) && addNodes(total, link);
+    if (met && own_)
+      own_->verdict.write(round_, total);
+  }
+  released_ |= !met;
+  return met ? std::optional(total) : std::nullopt;
+}
+
+bool Rounds::start(std::uint64_t number, std::uint64_t shape) {
+  if (peers_.empty())
+    open();
+  if (!own_)
+    return true;
+  const std::uint64_t mine = number << shapeBits | shape >> (64 - shapeBits);
+  // Sequentially consistent, so that of two neighbours at least one sees the other.
+  startOf(*own_, number) = mine;
+  const auto differs = [&](std::size_t mate) {
+    const SlotBlock *block = mate < peers_.size() ? peer(mate) : nullptr;
+    const std::uint64_t theirs = block ? startOf(*block, number).load() : 0;
+    return theirs >> shapeBits == number && theirs != mine && block->readerOf == id_;
+  };
+  return !differs(seating_.self - 1) && !differs(seating_.self + 1);
+}
+
+} // namespace mpilint

@@ -1,0 +1,122 @@
+#include "runtime/agree/Step.h"
+
+#include "runtime/agree/CallText.h"
+#include "runtime/agree/Notice.h"
+#include "runtime/options/Options.h"
+#include "runtime/record/Control.h"
+
+#include <fmt/format.h>
+
+namespace mpilint {
+namespace {
+
+/// Each costs an exchange among all members, and a loop would repeat it without end.
+constexpr int mostTypeWarnings = 8;
+
+void failUnlessSuppressed(const Incident &incident) {
+  if (options.check && !isSuppressed(incident.kind))
+    failJob(incident);
+}
+
+void failAsMismatch(CommunicatorId id, std::uint64_t number) {
+  failUnlessSuppressed({IncidentKind::CollectiveMismatch, id, number,
+                        "ranks disagree in a collective that is too old for the record to show"});
+}
+
+void warnOfTypes(CommunicatorId id, std::uint64_t number, const Tally &total) {
+  if (options.check)
+    warnJob({IncidentKind::TypeMismatch, id, number,
+             "ranks passed different datatypes to an earlier nonblocking collective",
+             mix(total.paths.lowest, total.paths.highest), true});
+}
+
+} // namespace
+
+void Step::start(Signature &signature) {
+  if (note(signature, Mode::Nonblocking, true) &&
+      !comm_.rounds.start(comm_.number, signature.call.shape))
+    failAsMismatch(comm_.id, comm_.number);
+}
+
+void Step::free(Signature &signature) {
+  if (!note(signature, Mode::Nonblocking, false))
+    return;
+  comm_.recorded.noteFree();
+  if (!comm_.rounds.start(comm_.number, signature.call.shape))
+    failAsMismatch(comm_.id, comm_.number);
+}
+
+void Step::searchPairs(CollectiveCall &call, const PairSearch *search) const {
+  if (!search)
+    return;
+  search->run(call);
+  (*threadState.history)[(scope_.thread().collectives - 1) % record::historyCapacity].call = call;
+  // No rank may take the snapshot before all have written what they found.
+  LeaderLink link(comm_.id, Wait::Needed);
+  comm_.rounds.meet(comm_.number, Wait::Needed, {}, link);
+}
+
+bool Step::settle(const std::optional<Tally> &total, CollectiveCall &call,
+                  const PairSearch *search) {
+  if (!total) {
+    // Members may now differ in what they have cleared from their sums of types.
+    comm_.matchesAnyType = comm_.ignoresTypes = true;
+    return false;
+  }
+  if (total->flags & Tally::NoRoom) {
+    comm_.hasNoRoom = true;
+    if (comm_.members.self() == 0)
+      noteOnce(Notice::NoRoom);
+    return false;
+  }
+  if (total->hasFault()) {
+    if (total->balance.shapes == 0 && !(total->flags & Tally::OtherCall))
+      searchPairs(call, search);
+    failAsMismatch(comm_.id, comm_.number);
+    comm_.balance = {};
+    return false;
+  }
+  if (total->hasTypeFault()) {
+    searchPairs(call, search);
+    warnOfTypes(comm_.id, comm_.number, *total);
+    comm_.ignoresTypes |= ++comm_.typeWarnings == mostTypeWarnings;
+  }
+  comm_.balance.types = 0;
+  comm_.matchesAnyType = comm_.ignoresTypes;
+  return true;
+}
+
+void Step::failAsConcurrent() const {
+  scope_.thread().current.communicator = comm_.id;
+  failUnlessSuppressed({IncidentKind::ConcurrentCollectives, comm_.id, 0,
+                        fmt::format("two threads of rank {} are in collectives on one communicator",
+                                    placement.rank)});
+}
+
+void Step::failAlone(CollectiveCall &call) const {
+  failUnlessSuppressed({IncidentKind::InvalidArgument, 0, 0,
+                        fmt::format("rank {} sends itself another amount than it receives in {}",
+                                    placement.rank, describeCall(call))});
+}
+
+void Step::warnOfSlip() const {
+  if (options.check)
+    warnJob({IncidentKind::SlippedCollective, comm_.id, comm_.number,
+             "ranks paired collectives that they reached by unrelated paths"});
+}
+
+void agreeOnAllCommunicators(const Communicator &world) {
+  const Tally mine = tallyOfAllCommunicators();
+  // Rounds of its own, because the world's may have been released.
+  Communicator job(mix(worldId, 0), world.company);
+  LeaderLink link(job.id, Wait::Needed);
+  const Tally total = *job.rounds.meet(1, Wait::Needed, mine, link);
+  if (total.flags & Tally::NoRoom)
+    return;
+  if (total.hasFault())
+    failAsMismatch(world.id, world.number);
+  else if (total.hasTypeFault())
+    warnOfTypes(world.id, world.number, total);
+}
+
+} // namespace mpilint

@@ -1,0 +1,17 @@
+// What becomes of a call whose arguments are wrong on this rank.
+#pragma once
+
+#include "runtime/agree/LocalFaults.h"
+#include "runtime/intercept/Intercepted.h"
+
+namespace mpilint {
+
+/// Ends the job or warns, as far as the program has not asked to handle errors itself. Returns
+/// whether MPI will carry out the call. If not, it takes no number, since the program may go on
+/// without the other members knowing of it.
+bool reportFault(const LocalFault &fault, Call call, MPI_Comm comm, const DataCall &data);
+
+/// Passes on a call on a communicator that we do not know, which may be a null one.
+int runUnfollowed(const Intercepted &intercepted, MPI_Comm comm);
+
+} // namespace mpilint

@@ -1,0 +1,44 @@
+// The collectives that move data.
+#pragma once
+
+#include "runtime/agree/DataCall.h"
+#include "runtime/intercept/Intercepted.h"
+
+namespace mpilint {
+
+template <Family TheFamily>
+int runDataCollective(const Intercepted &intercepted, MPI_Comm comm, DataCall &data);
+
+template <Role BufferRole, Role CountRole, Role CountsRole, Role TypeRole, Role TypesRole,
+          class Invoked>
+Side sideOf(const Invoked &invoked) {
+  Side side;
+  invoked.template read<Role::Buffer>(side.buffer);
+  invoked.template read<BufferRole>(side.buffer);
+  invoked.template read<Role::Count>(side.count);
+  invoked.template read<CountRole>(side.count);
+  invoked.template read<Role::Type>(side.type);
+  invoked.template read<TypeRole>(side.type);
+  side.hasTypes = invoked.template read<TypesRole>(side.types);
+  if constexpr (Invoked::template has<CountsRole>) {
+    const auto *counts = invoked.template get<CountsRole>();
+    side.counts = counts;
+    side.hasCounts = true;
+    side.hasLargeCounts = sizeof *counts != sizeof(int);
+  }
+  return side;
+}
+
+template <class Invoked> int onDataCollective(const Invoked &invoked) {
+  using enum Role;
+  constexpr Family family = Invoked::info.family;
+  // MPI_Reduce_scatter sends what all members together receive.
+  constexpr Role sendCounts = family == Family::ReduceScatter ? RecvCounts : SendCounts;
+  DataCall data{sideOf<SendBuffer, SendCount, sendCounts, SendType, SendTypes>(invoked),
+                sideOf<RecvBuffer, RecvCount, RecvCounts, RecvType, RecvTypes>(invoked)};
+  invoked.template read<Op>(data.op);
+  invoked.template read<Root>(data.root);
+  return runDataCollective<family>(Intercepted(invoked), invoked.template get<Comm>(), data);
+}
+
+} // namespace mpilint
