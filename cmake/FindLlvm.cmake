@@ -29,6 +29,9 @@ endif()
 message(STATUS "Found LLVM ${version}: ${MPILINT_LLVM_CONFIG}")
 execute_process(COMMAND ${MPILINT_CLANG} -print-resource-dir
   OUTPUT_VARIABLE MPILINT_CLANG_RESOURCE_DIR OUTPUT_STRIP_TRAILING_WHITESPACE)
+# Relative to Clang's prefix, so that it holds for a Clang that is installed elsewhere too.
+cmake_path(GET MPILINT_LLVM_BIN_DIR PARENT_PATH llvm_prefix)
+cmake_path(RELATIVE_PATH MPILINT_CLANG_RESOURCE_DIR BASE_DIRECTORY "${llvm_prefix}")
 
 add_library(mpilint-clang-headers INTERFACE IMPORTED GLOBAL)
 target_include_directories(mpilint-clang-headers INTERFACE "${include_dir}")

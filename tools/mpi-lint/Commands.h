@@ -8,6 +8,9 @@ namespace mpilint {
 int compileCommand(const Invocation &invocation);
 int runCommand(const Invocation &invocation);
 int configCommand(const Invocation &invocation);
+int explainCommand(const Invocation &invocation);
+int reportCommand(const Invocation &invocation);
+int statusCommand(const Invocation &invocation);
 
 /// Flags that put the runtime ahead of MPI, and keep it when the program's calls are all indirect.
 Words runtimeLinkFlags(const std::string &abi);

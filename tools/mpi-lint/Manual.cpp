@@ -39,7 +39,7 @@ std::string manPage(const CommandInfo &command, const std::vector<CommandInfo> &
     page += fmt::format(".TP\n.B {}{}",
                         roff(fmt::format("{} {}", fmt::join(option.names, ", "), option.value)),
                         roff(option.help));
-  return page + ".SH SEE ALSO\nThe manual, under share/doc/mpi\\-lint in the installation.\n";
+  return page + ".SH SEE ALSO\nThe manual, under share/mpi\\-lint/docs in the installation.\n";
 }
 
 std::string bashCompletion(const std::vector<CommandInfo> &commands) {

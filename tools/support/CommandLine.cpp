@@ -162,8 +162,11 @@ void Definition::addRecordCommands() {
       addCommand("status", "[OPTIONS] [JOB]", "Show where every rank of a live job is",
                  "Reads the job's record on this node, without stopping it.\n\n"
                  "Exit status: 0, or 2 if there is no such job.");
-  status.add_option("JOB", result_.operands, "Which job, if there are several")->expected(1);
-  addOutput(status);
+  status
+      .add_option("JOB", result_.operands, "The job's ID, or the start of it, if there are several")
+      ->expected(1);
+  addText(status, "--save", "DIR", result_.saveDir,
+          "Copy this node's part of the record to DIR, for 'mpi-lint report'");
 
   CLI::App &report = addCommand(
       "report", "[OPTIONS] [DIR]", "Diagnose a finished, crashed or killed job from its record",
@@ -172,7 +175,10 @@ void Definition::addRecordCommands() {
       .add_option("DIR", result_.operands,
                   "The record (default: the latest in this folder or left on this node)")
       ->expected(1);
-  addOutput(report);
+  for (CLI::App *command : {&status, &report}) {
+    addOutput(*command);
+    command->add_flag("--full", result_.full, "Show every stack and request; cut no list short");
+  }
 }
 
 void Definition::addConfig() {

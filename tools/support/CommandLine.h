@@ -34,6 +34,9 @@ struct Invocation {
   bool listCollective = false;
   bool verbose = false;
 
+  std::string saveDir;
+  bool full = false;
+
   /// The flags given to `config`, in order and without their dashes.
   Words queries;
   std::string shell;

@@ -8,10 +8,14 @@ namespace {
 
 fs::path runtimePath(const std::string &mpi) { return libDir() / ("libmpilint-" + mpi + ".so"); }
 
-fs::path clangPart(const char *relative) {
+void requireLlvm() {
   if (llvmVersion().empty())
     throw Failure("this is a runtime-only build of mpi-lint, without the plugin and 'check'; "
                   "build it without -DMPILINT_RUNTIME_ONLY to get them");
+}
+
+fs::path clangPart(const char *relative) {
+  requireLlvm();
   fs::path part = prefix() / relative;
   if (!fs::exists(part))
     throw Failure("'{}' is missing; install mpi-lint again", part.string());
@@ -57,7 +61,7 @@ fs::path plugin() { return clangPart("lib/mpi-lint/mpilint-plugin.so"); }
 fs::path checker() { return clangPart("libexec/mpi-lint/mpi-lint-check"); }
 
 fs::path clang(bool cxx) {
-  plugin();
+  requireLlvm();
   std::string named = environment("MPILINT_CLANG");
   auto found = findProgram(named.empty() ? MPILINT_CLANG : named);
   if (!found && named.empty())
@@ -70,6 +74,17 @@ fs::path clang(bool cxx) {
   if (auto at = name.find("clang"); cxx && at != std::string::npos)
     found->replace_filename(name.insert(at + 5, "++"));
   return *found;
+}
+
+fs::path clangResourceDir() {
+  return fs::canonical(clang()).parent_path().parent_path() / MPILINT_CLANG_RESOURCE_DIR;
+}
+
+std::string resource(const std::string &name) {
+  fs::path file = prefix() / "share/mpi-lint" / name;
+  if (auto text = readText(file))
+    return *text;
+  throw Failure("'{}' is missing; install mpi-lint again", file.string());
 }
 
 } // namespace mpilint::install

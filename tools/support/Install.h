@@ -23,5 +23,9 @@ fs::path plugin();
 fs::path checker();
 /// The Clang that can load the plugin.
 fs::path clang(bool cxx = false);
+/// The folder of that Clang's built-in headers.
+fs::path clangResourceDir();
+/// The contents of a file under share/mpi-lint.
+std::string resource(const std::string &name);
 
 } // namespace mpilint::install

@@ -3,7 +3,7 @@
 
 #include "tools/support/Failure.h"
 
-#include <cstdio>
+#include <algorithm>
 #include <cstring>
 #include <fcntl.h>
 #include <spawn.h>
@@ -14,18 +14,6 @@
 
 namespace mpilint {
 namespace {
-
-std::optional<std::string> readAndClose(int descriptor) {
-  std::string contents;
-  char block[1 << 16];
-  ssize_t size = 0;
-  while ((size = read(descriptor, block, sizeof block)) > 0)
-    contents.append(block, size);
-  int cause = errno;
-  close(descriptor);
-  errno = cause;
-  return size < 0 ? std::nullopt : std::optional(std::move(contents));
-}
 
 bool writeAll(std::FILE *stream, std::string_view contents) {
   return std::fwrite(contents.data(), 1, contents.size(), stream) == contents.size() &&
@@ -53,6 +41,32 @@ std::vector<char *> argumentVector(const Words &command) {
 std::string environment(const char *name) {
   const char *value = std::getenv(name);
   return value ? value : "";
+}
+
+bool isTerminal(std::FILE *stream) {
+  return isatty(fileno(stream)) && environment("TERM") != "dumb";
+}
+
+bool isWithin(const fs::path &path, const fs::path &folder) {
+  return std::mismatch(path.begin(), path.end(), folder.begin(), folder.end()).second ==
+         folder.end();
+}
+
+std::string displayPath(const fs::path &path) {
+  static const fs::path here = fs::current_path();
+  return here.has_relative_path() && isWithin(path, here) ? path.lexically_relative(here) : path;
+}
+
+std::optional<std::string> readAndClose(int descriptor) {
+  std::string contents;
+  char block[1 << 16];
+  ssize_t size = 0;
+  while ((size = read(descriptor, block, sizeof block)) > 0)
+    contents.append(block, size);
+  int cause = errno;
+  close(descriptor);
+  errno = cause;
+  return size < 0 ? std::nullopt : std::optional(std::move(contents));
 }
 
 std::optional<std::string> readFile(const fs::path &file) {

@@ -1,6 +1,7 @@
 // Files, the environment and child processes.
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -15,7 +16,16 @@ using Words = std::vector<std::string>;
 /// Empty if the variable is not set.
 std::string environment(const char *name);
 
+/// Whether the stream is a terminal that understands escape sequences.
+bool isTerminal(std::FILE *stream);
+
+/// Whether `path` is `folder` or lies under it, going by their spelling.
+bool isWithin(const fs::path &path, const fs::path &folder);
+/// Relative to the working folder if it lies under it, so that it is short and editors follow it.
+std::string displayPath(const fs::path &path);
+
 /// Nothing, with errno set, if it cannot be read.
+std::optional<std::string> readAndClose(int descriptor);
 std::optional<std::string> readFile(const fs::path &file);
 /// As readFile, less a byte order mark.
 std::optional<std::string> readText(const fs::path &file);

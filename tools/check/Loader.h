@@ -1,0 +1,21 @@
+// Gets each file's unit, from the cache or from a parse, and links them into a program.
+#pragma once
+
+#include "clang-plugin/analysis/Program.h"
+#include "tools/check/Flags.h"
+#include "tools/check/Progress.h"
+
+namespace mpilint {
+
+struct LoadedProgram {
+  Program program;
+  /// One for each file that is not in the program. They have been printed.
+  std::vector<Note> failures;
+  std::size_t files = 0;
+  std::size_t cached = 0;
+};
+
+LoadedProgram loadProgram(const std::vector<ParseJob> &jobs, const Invocation &invocation,
+                          const ProgressBar &progress);
+
+} // namespace mpilint

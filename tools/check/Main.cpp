@@ -1,0 +1,152 @@
+// `mpi-lint check`: lowers the files, solves them as one program, and writes the findings.
+#include "clang-plugin/checks/RunChecks.h"
+#include "tools/check/Baseline.h"
+#include "tools/check/Loader.h"
+#include "tools/output/Formats.h"
+#include "tools/support/Failure.h"
+
+#include <fmt/chrono.h>
+
+using namespace mpilint;
+
+namespace {
+
+template <typename T> T valueOf(llvm::Expected<T> result) {
+  if (!result)
+    throw Failure("{}", llvm::toString(result.takeError()));
+  return std::move(*result);
+}
+
+/// The project file belongs to the sources, wherever the command was typed.
+Project findProject(const Invocation &invocation, const std::vector<ParseJob> &jobs) {
+  if (!invocation.project.empty())
+    return valueOf(Project::load(invocation.project));
+  // A file that was generated in the build folder may have none above it.
+  std::optional<Project> outermost;
+  fs::path folder;
+  for (const ParseJob &job : jobs) {
+    if (std::exchange(folder, job.file.parent_path()) == job.file.parent_path() ||
+        (outermost && isWithin(folder, fs::path(outermost->path()).parent_path())))
+      continue;
+    Project project = valueOf(Project::discover(folder));
+    if (!project.path().empty() && (!outermost || project.path().size() < outermost->path().size()))
+      outermost = std::move(project);
+  }
+  return outermost ? std::move(*outermost) : valueOf(Project::discover(fs::current_path()));
+}
+
+std::vector<Note> reportLeftOut(const std::vector<SkippedFile> &files, bool verbose) {
+  std::vector<Note> notes;
+  std::map<std::string, Words> byReason;
+  for (const SkippedFile &file : files) {
+    notes.push_back({{file.file}, "left out: " + file.reason});
+    byReason[file.reason].push_back(displayPath(file.file));
+  }
+  constexpr std::size_t shown = 8;
+  for (auto &[reason, names] : byReason) {
+    if (std::size_t count = names.size(); !verbose && count > shown) {
+      names.resize(shown);
+      names.back() += fmt::format(" and {} more (-v lists them)", count - shown);
+    }
+    fmt::print(stderr, "mpi-lint: note: left out ({}): {}\n", reason, fmt::join(names, ", "));
+  }
+  return notes;
+}
+
+void takeResults(Results results, const Invocation &invocation, CheckOutcome &outcome) {
+  for (Note &refusal : results.refusals) {
+    fmt::print(stderr, "{}:{}:{}: error: {}\n", displayPath(refusal.place.file), refusal.place.line,
+               refusal.place.column, refusal.message);
+    outcome.failures.push_back(std::move(refusal));
+  }
+  if (invocation.listCollective) {
+    outcome.functions.emplace();
+    for (const CollectiveFunction &listed : results.collectiveFunctions)
+      outcome.functions->push_back({listed.place, listed.name, listed.always, listed.collective});
+    return;
+  }
+  for (Finding &finding : results.findings)
+    outcome.findings.push_back({.check = checkInfo(finding.check).name,
+                                .place = std::move(finding.place),
+                                .message = std::move(finding.message),
+                                .notes = std::move(finding.notes),
+                                .function = std::move(finding.function),
+                                .hint = std::move(finding.hint)});
+}
+
+std::string render(const CheckOutcome &outcome, Sources &sources, const Invocation &invocation) {
+  switch (invocation.format) {
+  case Format::Json:
+    return checkJson(outcome, sources);
+  case Format::Sarif:
+    return checkSarif(outcome, sources);
+  case Format::Html:
+    return checkHtml(outcome, sources);
+  case Format::Text:
+    break;
+  }
+  return checkText(outcome, sources, useColor(invocation));
+}
+
+/// Refuses what is bound to fail before the long work starts.
+void validate(const Invocation &invocation) {
+  if (invocation.listCollective && invocation.format == Format::Sarif)
+    throw Failure("SARIF holds findings; use text, json or html with --list-collective");
+  for (const std::string &file : {invocation.output, invocation.newBaseline}) {
+    if (isSource(file) || languageOf(file) == Language::Header)
+      throw Failure("will not write over what looks like a source file: '{}'", file);
+    if (fs::path folder = fs::path(file).parent_path(); !folder.empty() && !fs::exists(folder))
+      throw Failure("cannot write '{}': its folder does not exist", file);
+  }
+}
+
+int check(const Invocation &invocation) {
+  using Clock = std::chrono::steady_clock;
+  auto started = Clock::now();
+  validate(invocation);
+  std::optional<Baseline> baseline;
+  if (!invocation.baseline.empty())
+    baseline.emplace(invocation.baseline);
+
+  CheckOutcome outcome;
+  ParsePlan plan = planParsing(selectCommands(invocation), invocation);
+  outcome.leftOut = reportLeftOut(plan.leftOut, invocation.verbose);
+  if (plan.jobs.empty())
+    throw Failure("nothing to check: no C or C++ file is left");
+  Project project = findProject(invocation, plan.jobs);
+  CheckSet checks =
+      valueOf(parseChecks(invocation.checks.empty() ? project.checks() : invocation.checks));
+  Sources sources(invocation.root, plan.jobs.back().file);
+
+  ProgressBar progress;
+  LoadedProgram loaded = loadProgram(plan.jobs, invocation, progress);
+  outcome.failures = std::move(loaded.failures);
+  outcome.filesChecked = loaded.files;
+  auto parsed = Clock::now();
+  progress.show(1, 1, "solving");
+  Results results = runChecks(std::move(loaded.program), project, checks);
+  progress.clear();
+  if (invocation.verbose)
+    fmt::print(stderr, "mpi-lint: {} parsed and {} cached in {:.2}; solved in {:.2}\n",
+               plan.jobs.size() - loaded.cached, loaded.cached,
+               std::chrono::duration<double>(parsed - started),
+               std::chrono::duration<double>(Clock::now() - parsed));
+
+  takeResults(std::move(results), invocation, outcome);
+  identify(outcome.findings, sources);
+  if (!invocation.newBaseline.empty()) {
+    if (!outcome.failures.empty())
+      throw Failure("'{}' is not written, because the check is incomplete", invocation.newBaseline);
+    Baseline::write(invocation.newBaseline, outcome.findings, sources);
+    baseline.emplace(invocation.newBaseline);
+  }
+  if (baseline)
+    outcome.hiddenByBaseline = baseline->hideKnown(outcome.findings);
+  writeOutput(invocation.output, render(outcome, sources, invocation));
+  fmt::print(stderr, "mpi-lint: {}\n", checkSummary(outcome));
+  return !outcome.failures.empty() ? Failed : outcome.findings.empty() ? Clean : Findings;
+}
+
+} // namespace
+
+int main(int argc, char **argv) { return runCommandLine(argc, argv, check); }

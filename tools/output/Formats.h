@@ -1,0 +1,26 @@
+// The output formats of `check`, `report` and `status`.
+#pragma once
+
+#include "runtime/diagnose/Report.h"
+#include "tools/output/Diagnostic.h"
+#include "tools/support/CommandLine.h"
+
+namespace mpilint {
+
+/// Whether the text that this invocation writes should be coloured.
+bool useColor(const Invocation &invocation);
+
+/// The findings or the functions, in the compiler's format.
+std::string checkText(const CheckOutcome &outcome, Sources &sources, bool color);
+/// The closing count, as one line.
+std::string checkSummary(const CheckOutcome &outcome);
+
+std::string checkJson(const CheckOutcome &outcome, Sources &sources);
+std::string checkSarif(const CheckOutcome &outcome, Sources &sources);
+std::string checkHtml(const CheckOutcome &outcome, Sources &sources);
+
+std::string reportJson(const Report &report, Sources &sources);
+std::string reportSarif(const Report &report, Sources &sources);
+std::string reportHtml(const Report &report, Sources &sources);
+
+} // namespace mpilint

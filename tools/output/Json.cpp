@@ -1,0 +1,183 @@
+// The JSON documents of `check` and `report`.
+#include "tools/output/Json.h"
+
+#include "tools/support/Install.h"
+
+namespace mpilint {
+namespace {
+
+/// Rises when a member is removed or changes its meaning.
+constexpr int documentVersion = 1;
+
+class Converter {
+public:
+  Converter(Sources &sources, bool withRanges) : sources_(sources), withRanges_(withRanges) {}
+
+  Json start(const char *kind) const {
+    return {{"version", documentVersion},
+            {"kind", kind},
+            {"toolVersion", install::version()},
+            {"root", sources_.root().string()}};
+  }
+
+  template <typename T> Json of(const std::vector<T> &items) const {
+    Json array = Json::array();
+    for (const T &item : items)
+      array.push_back(of(item));
+    return array;
+  }
+
+  Json of(const Place &place) const {
+    return {{"file", sources_.relative(place.file).string()},
+            {"line", place.line},
+            {"column", place.column}};
+  }
+
+  Json of(const Note &note) const { return {{"place", of(note.place)}, {"message", note.message}}; }
+
+  Json of(const Diagnostic &finding) const {
+    return {{"check", finding.check},
+            {"message", finding.message},
+            {"place", of(finding.place)},
+            {"function", finding.function},
+            {"notes", of(finding.notes)},
+            {"hint", finding.hint},
+            {"fingerprint", finding.fingerprint}};
+  }
+
+  Json of(const ListedFunction &function) const {
+    return {{"name", function.name},
+            {"place", of(function.place)},
+            {"always", function.always},
+            {"collective", function.collective}};
+  }
+
+  Json of(const RankSet::Range &range) const { return Json::array({range.first, range.last}); }
+
+  Json of(const RankSet &ranks) const {
+    Json result = {{"text", ranks.text()}, {"count", ranks.size()}};
+    if (withRanges_)
+      result["ranges"] = of(ranks.ranges());
+    return result;
+  }
+
+  Json of(const StackFrame &frame) const {
+    return {{"function", frame.function},
+            {"file", frame.line ? sources_.relative(frame.file).string() : frame.file},
+            {"line", frame.line}};
+  }
+
+  Json of(const Party &party) const {
+    return {{"ranks", of(party.ranks)},
+            {"activity", party.activity},
+            {"stack", of(party.stack)},
+            {"details", party.details}};
+  }
+
+  Json of(const Remark &remark) const {
+    return {{"text", remark.text}, {"depth", remark.depth}, {"place", of(remark.place)}};
+  }
+
+  Json of(const Problem &problem) const {
+    return {{"check", checkName(problem.kind)},
+            {"severity", problem.severity == Severity::Error ? "error" : "warning"},
+            {"message", problem.message},
+            {"parties", of(problem.parties)},
+            {"remarks", of(problem.remarks)},
+            {"hint", problem.hint}};
+  }
+
+  Json of(const WaitGraph::Vertex &vertex) const {
+    return {{"ranks", of(vertex.ranks)},
+            {"activity", vertex.activity},
+            {"place", of(vertex.place)},
+            {"waiting", vertex.waiting},
+            {"deadlocked", vertex.deadlocked}};
+  }
+
+  Json of(const WaitGraph::Edge &edge) const {
+    return {{"from", edge.from}, {"to", edge.to}, {"reason", edge.reason}, {"anyOf", edge.anyOf}};
+  }
+
+  Json of(const TimelineRow::Event &event) const {
+    return {{"communicator", event.communicator},
+            {"number", event.number},
+            {"call", event.call},
+            {"place", of(event.place)},
+            {"differs", event.differs}};
+  }
+
+  Json of(const TimelineRow &row) const {
+    return {{"ranks", of(row.ranks)}, {"events", of(row.events)}};
+  }
+
+  Json of(const StackTree &tree) const {
+    return {{"frame", of(tree.frame)}, {"ranks", of(tree.ranks)}, {"children", of(tree.children)}};
+  }
+
+  Json of(const PendingRequests &requests) const {
+    return {{"ranks", of(requests.ranks)},
+            {"count", requests.count},
+            {"description", requests.description},
+            {"startedAt", of(requests.startedAt)},
+            {"awaited", requests.awaited}};
+  }
+
+  Json of(const Setting::Value &value) const {
+    return {{"text", value.text}, {"ranks", of(value.ranks)}};
+  }
+
+  Json of(const Setting &setting) const {
+    return {{"name", setting.name}, {"values", of(setting.values)}};
+  }
+
+  Json of(const JobSummary &job) const {
+    return {{"id", job.id},       {"program", job.program}, {"library", job.library},
+            {"ranks", job.ranks}, {"nodes", job.nodes},     {"startedAt", job.startedAt},
+            {"state", job.state}};
+  }
+
+private:
+  Sources &sources_;
+  bool withRanges_;
+};
+
+} // namespace
+
+Json checkDocument(const CheckOutcome &outcome, Sources &sources) {
+  Converter convert(sources, false);
+  Json document = convert.start("check");
+  document["filesChecked"] = outcome.filesChecked;
+  document["hiddenByBaseline"] = outcome.hiddenByBaseline;
+  document["failures"] = convert.of(outcome.failures);
+  document["leftOut"] = convert.of(outcome.leftOut);
+  document["findings"] = convert.of(outcome.findings);
+  if (outcome.functions)
+    document["functions"] = convert.of(*outcome.functions);
+  return document;
+}
+
+Json reportDocument(const Report &report, Sources &sources, bool withRanges) {
+  Converter convert(sources, withRanges);
+  Json document = convert.start("report");
+  document["job"] = convert.of(report.job);
+  document["problems"] = convert.of(report.problems);
+  document["waits"] = {{"vertices", convert.of(report.waits.vertices)},
+                       {"edges", convert.of(report.waits.edges)}};
+  document["timeline"] = convert.of(report.timeline);
+  document["stacks"] = convert.of(report.stacks.children);
+  document["requests"] = convert.of(report.requests);
+  document["settings"] = convert.of(report.settings);
+  document["gaps"] = report.gaps;
+  return document;
+}
+
+std::string checkJson(const CheckOutcome &outcome, Sources &sources) {
+  return jsonText(checkDocument(outcome, sources));
+}
+
+std::string reportJson(const Report &report, Sources &sources) {
+  return jsonText(reportDocument(report, sources, true));
+}
+
+} // namespace mpilint

@@ -1,0 +1,63 @@
+// The user's source files, as the output formats show and name them.
+#include "tools/output/Sources.h"
+
+#include "tools/support/Failure.h"
+
+namespace mpilint {
+namespace {
+
+fs::path findCheckout(const fs::path &sample) {
+  for (fs::path folder = fs::absolute(sample); folder.has_relative_path();
+       folder = folder.parent_path())
+    if (std::error_code ignored; fs::exists(folder / ".git", ignored))
+      return folder;
+  return fs::current_path();
+}
+
+} // namespace
+
+Sources::Sources(const std::string &root, const fs::path &sample) {
+  if (!root.empty() && !fs::is_directory(root))
+    throw Failure("--root: '{}' is not a folder", root);
+  root_ = fs::canonical(root.empty() ? findCheckout(sample) : fs::path(root));
+}
+
+fs::path Sources::relative(const fs::path &file) const {
+  if (file.is_relative())
+    return file;
+  std::error_code ignored;
+  fs::path known = isWithin(file, root_) ? file : fs::weakly_canonical(file, ignored);
+  return isWithin(known, root_) ? known.lexically_relative(root_) : file;
+}
+
+const Sources::File &Sources::load(const std::string &file) {
+  auto [entry, added] = files_.try_emplace(file);
+  std::error_code ignored;
+  if (!added || !fs::is_regular_file(file, ignored))
+    return entry->second;
+  std::string text = readText(file).value_or("");
+  // Clang counts a byte order mark in the columns of the first line.
+  entry->second.markSize = fs::file_size(file, ignored) - text.size();
+  for (std::size_t start = 0; start < text.size();) {
+    std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
+    entry->second.lines.push_back(text.substr(start, end - start));
+    start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  }
+  return entry->second;
+}
+
+const Words &Sources::lines(const std::string &file) { return load(file).lines; }
+
+std::optional<std::string_view> Sources::line(const std::string &file, unsigned number) {
+  const Words &all = lines(file);
+  if (number == 0 || number > all.size())
+    return std::nullopt;
+  return all[number - 1];
+}
+
+std::string_view Sources::before(const std::string &file, unsigned number, unsigned column) {
+  unsigned first = 1 + (number == 1 ? load(file).markSize : 0);
+  return line(file, number).value_or("").substr(0, std::max(column, first) - first);
+}
+
+} // namespace mpilint
