@@ -5,6 +5,7 @@
 #include "clang-plugin/checks/Finding.h"
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,6 +42,8 @@ struct Symbol {
   std::uint32_t parameterCount = 0;
   /// Whether it is a pure virtual method.
   bool abstract = false;
+  /// Whether it is a function of the C or C++ library, whose outputs follow from its inputs.
+  bool standard = false;
   /// The virtual methods that this one directly overrides.
   std::vector<SymbolId> overrides;
   std::vector<Annotation> annotations;
@@ -58,8 +61,32 @@ enum class Operator : std::uint8_t {
   Add,
   Subtract,
   Multiply,
+  Divide,
+  Remainder,
   BitAnd,
 };
+
+/// Empty where the operator is not one that we compute, or the result is undefined.
+inline std::optional<std::int64_t> fold(Operator op, std::int64_t a, std::int64_t b) {
+  const auto wrapped = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
+  switch (op) {
+  case Operator::Not: return a == 0;
+  case Operator::Equal: return a == b;
+  case Operator::NotEqual: return a != b;
+  case Operator::Less: return a < b;
+  case Operator::LessEqual: return a <= b;
+  case Operator::Greater: return a > b;
+  case Operator::GreaterEqual: return a >= b;
+  case Operator::Add: return wrapped(a) + wrapped(b);
+  case Operator::Subtract: return wrapped(a) - wrapped(b);
+  case Operator::Multiply: return wrapped(a) * wrapped(b);
+  case Operator::BitAnd: return a & b;
+  case Operator::Divide: return b > 0 ? std::optional(a / b) : std::nullopt;
+  case Operator::Remainder: return b > 0 ? std::optional(a % b) : std::nullopt;
+  case Operator::Other: break;
+  }
+  return std::nullopt;
+}
 
 /// A tree without side effects. Operands come before their users. A reference is a pointer, and an
 /// object of class type is passed by its address.
@@ -137,6 +164,8 @@ struct Instruction {
     /// Of a branch: the side taken if true, or if false, hands an error to the caller.
     ErrorIfTrue = 256,
     ErrorIfFalse = 512,
+    /// Of a call: the method is `const`.
+    ReadsObject = 1024,
   };
 
   Kind kind = Kind::Return;
