@@ -6,11 +6,13 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 namespace mpilint {
 
 class Symbols;
 
+/// Equal stacks are one object, so ranks can be grouped by a stack's address.
 class Scene {
 public:
   explicit Scene(const Snapshot &snapshot);
@@ -18,29 +20,34 @@ public:
 
   const Snapshot &snapshot;
 
-  /// Where the thread is: by its frame array, its unwound stack or its last call. Equal stacks are
-  /// one object, so ranks can be grouped by its address.
+  /// Where the thread is: by its frame array, its unwound stack or its last call.
   const Stack &stackOf(const ThreadSnapshot &thread);
   /// As much of the stack as the record has for one of the thread's collectives, current or past.
   const Stack &stackOf(const ThreadSnapshot &thread, const record::HistoryEntry &entry);
-  /// The call that returns to this address, with the functions that it was inlined into.
-  const Stack &stackAt(Address returnAddress);
+  /// Either half of the site may be 0.
+  const Stack &stackAt(const record::Site &site);
   /// The innermost frame of that, or an empty frame.
-  StackFrame placeAt(Address returnAddress);
+  StackFrame placeAt(const record::Site &site);
 
   /// "MPI_COMM_WORLD", "'rows'", or "the communicator from MPI_Comm_split at grid.c:40".
   std::string nameOf(CommunicatorId communicator);
 
-  /// What these ranks' threads are doing now, grouped; the smallest groups first.
-  std::vector<Party> partiesOf(const RankSet &ranks);
+  /// Of all the job's modules.
+  const SiteTables &siteTables();
 
   /// What is missing for naming places, such as a program that has been rebuilt.
   std::vector<std::string> gaps() const;
 
 private:
+  const Stack &resolve(const std::vector<FrameWord> &frames, std::span<const Address> addresses,
+                       bool atMpiCall);
+  Stack symbolise(std::span<const Address> addresses);
+
   std::unique_ptr<Symbols> symbols_;
-  std::map<std::vector<Address>, const Stack *> unwound_;
-  std::map<Stack, bool> stacks_;
+  std::unique_ptr<SiteTables> tables_;
+  std::map<std::vector<std::uint64_t>, const Stack *> resolved_;
+  std::set<Stack> stacks_;
+  std::unordered_map<CommunicatorId, std::string> names_;
 };
 
 } // namespace mpilint

@@ -1,6 +1,7 @@
 // A job's state at one moment, read from its nodes' records and free of process addresses.
 #pragma once
 
+#include "runtime/frames/Decode.h"
 #include "runtime/record/Layout.h"
 
 #include <map>
@@ -44,6 +45,9 @@ struct ThreadSnapshot {
   std::string label;
   std::vector<Address> unwound; ///< Empty unless the thread unwound itself where it is now.
   std::shared_ptr<const History> history; ///< Never null.
+  std::vector<FrameWord> frames; ///< The frame array, outermost first.
+  /// Null if it is empty. Of many ranks in one place, only the first few keep theirs.
+  std::shared_ptr<const Trail> trail;
 
   bool inCall() const { return current.phase != record::Phase::Outside; }
   /// The collective that it is in, if any.
@@ -53,13 +57,23 @@ struct ThreadSnapshot {
 struct CommunicatorSnapshot {
   std::string name; ///< As MPI_Comm_set_name gave it, or empty.
   Call madeBy = Call::Init;
-  Address madeAt = 0;
+  record::Site madeAt;
   /// World ranks in rank order. Which group of an intercommunicator comes first is arbitrary.
   std::shared_ptr<const std::vector<int>> members;
   std::shared_ptr<const std::vector<int>> remoteMembers; ///< Empty for an intracommunicator.
 
   /// Of both groups.
   std::vector<int> allMembers() const;
+};
+
+/// A SavedParting. Of many ranks on one path, only the first few keep their trail.
+struct PartingSnapshot {
+  CommunicatorId communicator = 0;
+  std::uint64_t number = 0;
+  PathId path = 0;
+  PathId previousPath = 0;
+  bool rooted = false;
+  std::shared_ptr<const Trail> trail;
 };
 
 struct RankSnapshot {
@@ -81,6 +95,8 @@ struct RankSnapshot {
   std::vector<record::RequestRecord> requests;
   std::vector<record::TrafficRecord> traffic; ///< By ascending peer.
   std::vector<record::FreeRecord> frees;
+  std::vector<PartingSnapshot> partings;
+  std::uint32_t partingCount = 0; ///< Ever saved, so more than are kept if some were dropped.
 
   /// The number of the last collective begun on a communicator, if the record tells.
   std::optional<std::uint64_t> started(CommunicatorId communicator) const;
@@ -115,6 +131,7 @@ struct Snapshot {
   std::vector<Module> modules;
   std::vector<RankSnapshot> ranks; ///< Ascending, without those whose record is missing.
   std::unordered_map<CommunicatorId, CommunicatorSnapshot> communicators;
+  std::unordered_map<PathId, RawPath> paths; ///< From all ranks' logs.
   std::vector<RaisedIncident> incidents; ///< The one to explain comes first.
   std::vector<std::string> gaps;
 

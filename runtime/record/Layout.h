@@ -6,6 +6,7 @@
 #pragma once
 
 #include "runtime/agree/CollectiveCall.h"
+#include "runtime/frames/Areas.h"
 #include "runtime/record/Incident.h"
 
 #include <algorithm>
@@ -57,10 +58,12 @@ struct TextRef {
   std::uint32_t size = 0;
 };
 
+enum class Form : std::uint32_t { Live, Image, ImageOfLiveJob };
+
 struct NodeHeader {
   std::array<char, 8> magic{};
   std::uint32_t version = 0;
-  std::uint32_t isImage = 0;
+  Form form = Form::Live;
   std::uint64_t job = 0;      ///< Random, and the same on all nodes.
   std::int64_t startedAt = 0; ///< In seconds since 1970.
   std::int32_t worldSize = 0;
@@ -85,6 +88,10 @@ enum class ChunkKind : std::uint32_t {
   Requests,
   Traffic,
   Frees,
+  Frames, ///< Follows its thread's chunk. An image has only the frames in use.
+  Paths,  ///< An image has only the used part of the log.
+  Trail,  ///< In images only: the rest of the Frames chunk.
+  Parting, ///< In images only: one of the rest of the Paths chunk.
   End, ///< Closes an image, so that one that is cut short is noticed.
 };
 
@@ -121,6 +128,12 @@ enum class Phase : std::uint8_t {
   Outside, ///< The call has returned.
   Native,  ///< Inside the MPI library, or in a wait of the program's own.
   Added,   ///< In the wait for agreement, which the program would not make without us.
+};
+
+/// Where a call was made.
+struct Site {
+  std::uint64_t returnAddress = 0;
+  PathId path = 0;
 };
 
 struct CurrentCall {
@@ -167,7 +180,8 @@ struct HistoryEntry {
   std::uint64_t returnAddress = 0;
 };
 
-/// Follows its thread's chunk. The newest entry is at (collectives - 1) % historyCapacity.
+/// Follows its thread's chunk. The newest entry is at (collectives - 1) % historyCapacity; in an
+/// image it is the last.
 inline constexpr std::size_t historyCapacity = 64;
 using HistoryRing = std::array<HistoryEntry, historyCapacity>;
 
@@ -197,7 +211,7 @@ struct CommunicatorRecord {
   std::uint64_t started = 0; ///< The number of the last collective that this rank began.
   std::uint64_t group = 0;   ///< The hash of a Group chunk.
   std::uint64_t remoteGroup = 0;
-  std::uint64_t madeAt = 0;
+  Site madeAt;
   Call madeBy = Call::Init;
   FixedText<64> name;
 };
@@ -206,12 +220,13 @@ inline constexpr std::int32_t anyPeer = -1;
 inline constexpr std::int32_t anyTag = -1;
 
 enum class RequestState : std::uint8_t { Unused, Inactive, Active, Complete, Failed };
-enum class Direction : std::uint8_t { Send, Receive, Probe, Collective, Other };
+/// `Arrived` is no request: it is a message that no receive has matched.
+enum class Direction : std::uint8_t { Send, Receive, Probe, Collective, Arrived, Other };
 
 /// An element of a Requests chunk. A blocking call has one only once it has stalled or failed.
 struct RequestRecord {
   CommunicatorId communicator = 0;
-  std::uint64_t startedAt = 0;
+  Site startedAt;
   std::int64_t count = 0; ///< Of elements; or the number of a collective.
   std::int32_t peer = 0;  ///< A world rank.
   std::int32_t tag = 0;
@@ -244,8 +259,8 @@ struct TrafficRecord {
 struct FreeRecord {
   CommunicatorId communicator = 0;
   std::uint64_t position = 0; ///< How many blocking collectives all members saw during its life.
-  std::uint64_t freedAt = 0;
-  std::uint64_t madeAt = 0;
+  Site freedAt;
+  Site madeAt;
 };
 
 } // namespace mpilint::record
