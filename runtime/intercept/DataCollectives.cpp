@@ -45,8 +45,7 @@ private:
   const DataCall &data_;
 };
 
-Reduction reductionOf(Family family, const Intercepted &intercepted, MPI_Comm comm,
-                      const DataCall &data) {
+Reduction reductionOf(Family family, const Intercepted &intercepted, const DataCall &data) {
   const Side &side = data.recv;
   return {family,
           intercepted.mode,
@@ -58,24 +57,23 @@ Reduction reductionOf(Family family, const Intercepted &intercepted, MPI_Comm co
           side.type,
           data.op,
           data.root,
-          comm,
           intercepted.request};
 }
 
-int reduceReproducibly(Communicator &comm, Step &step, Signature &signature,
-                       const Reduction &reduction) {
+void reduceReproducibly(Communicator &comm, Step &step, Signature &signature,
+                        const Reduction &reduction) {
   if (reduction.mode != Mode::Blocking) {
     step.start(signature);
     return beginReduction(*comm.team, reduction);
   }
-  const Payload offer = offerReduction(*comm.team, reduction);
+  const Payload offer = offerReduction(*comm.team);
   const bool sharesOffers = comm.company->seating.leaders.size() == 1 && !comm.members.isInter();
   if (!step.agree(signature, Wait::Needed, nullptr, &offer) || !sharesOffers)
-    return finishReduction(*comm.team, reduction, {});
+    return finishReduction(*comm.team, {});
   comm.offers.resize(comm.members.size());
   for (std::size_t rank = 0; rank < comm.offers.size(); ++rank)
     comm.offers[rank] = &comm.rounds.payloadOf(rank);
-  return finishReduction(*comm.team, reduction, comm.offers);
+  finishReduction(*comm.team, comm.offers);
 }
 
 template <Family TheFamily>
@@ -84,9 +82,11 @@ int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &c
   if (reduces(TheFamily) && options.reproducible != Reproducible::Off && comm.members.size() > 1) {
     if (!comm.team)
       comm.team = makeTeam(comm.members, comm.id);
-    const Reduction reduction = reductionOf(TheFamily, intercepted, handle, data);
-    if (isSubstituted(*comm.team, reduction))
-      return reduceReproducibly(comm, step, signature, reduction);
+    const Reduction reduction = reductionOf(TheFamily, intercepted, data);
+    if (prepareReduction(*comm.team, reduction)) {
+      reduceReproducibly(comm, step, signature, reduction);
+      return MPI_SUCCESS;
+    }
   }
   if (intercepted.mode == Mode::Blocking) {
     const DataPairSearch<TheFamily> search(handle, data);

@@ -56,7 +56,7 @@ void start() {
   follow(MPI_COMM_WORLD, worldId, worldMembers(), "MPI_COMM_WORLD");
   follow(MPI_COMM_SELF, privateId(), selfMembers(), "MPI_COMM_SELF");
   if (options.reproducible != Reproducible::Off)
-    startReductions(world, node);
+    startReductions(world);
 
   int key = MPI_KEYVAL_INVALID;
   PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, onFinalize, &key, nullptr);

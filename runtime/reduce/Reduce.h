@@ -28,7 +28,6 @@ struct Reduction {
   MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_Op op = MPI_OP_NULL;
   int root = 0;
-  MPI_Comm comm = MPI_COMM_NULL;
   MPI_Request *request = nullptr;
 };
 
@@ -38,28 +37,27 @@ using Offer = Payload;
 /// The members of one communicator, and the reductions under way among them.
 class Team;
 
-/// Collective over `world`; for `MPI_Init`, when the `reproducible` option is on.
-void startReductions(MPI_Comm world, MPI_Comm node);
+/// Collective; for `MPI_Init`, after `startRecord`, when the `reproducible` option is on.
+void startReductions(MPI_Comm world);
 /// Collective too; for `MPI_Finalize`, after the last agreement.
 void stopReductions();
 
-/// Local. `id` is the same on all members of `comm`, in both groups, and on no other communicator.
-std::shared_ptr<Team> makeTeam(const Members &members, std::uint64_t id);
+/// Local. `members` must outlive the team.
+std::shared_ptr<Team> makeTeam(const Members &members, CommunicatorId id);
 
 /// Whether the options select this call, which must be valid. Members that agree on the call agree
-/// on the answer.
-bool isSubstituted(const Team &team, const Reduction &call);
+/// on the answer. If so, either of the following carries it out.
+bool prepareReduction(Team &team, const Reduction &call);
 
 /// The first half of a blocking reduction, before the agreement.
-Offer offerReduction(Team &team, const Reduction &call);
-
+Offer offerReduction(Team &team);
 /// The second half. `offers` has every member's offer in rank order, if all are on this node and
 /// the agreement waited for all; otherwise it is empty, on every member.
-int finishReduction(Team &team, const Reduction &call, std::span<const Offer *const> offers);
+void finishReduction(Team &team, std::span<const Offer *const> offers);
 
 /// Stands in for a nonblocking call or a persistent `*_init`, and never waits. It sets
 /// `*call.request` to a native request, which completes during some `progressReductions`.
-int beginReduction(Team &team, const Reduction &call);
+void beginReduction(Team &team, const Reduction &call);
 
 /// After `PMPI_Start` of any request.
 void startPersistentReduction(MPI_Request request);

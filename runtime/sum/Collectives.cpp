@@ -20,7 +20,7 @@ constexpr int countShift(int what) { return what % 2 * 32; }
 
 /// Reduces digits [begin, end) of each sum. Changes nothing if some rank has digits outside them.
 int reduceDigits(std::span<WideSum> sums, int begin, int end, MPI_Comm comm, bool &fitted) {
-  std::array<std::int64_t, 1 + batchSize * (countWords + WideSum::digitCount)> message;
+  std::array<std::int64_t, 1 + batchSize *(countWords + WideSum::digitCount)> message;
   std::int64_t &misfits = message[0] = 0;
   std::int64_t *next = &message[1];
   for (WideSum &sum : sums) {
@@ -34,7 +34,8 @@ int reduceDigits(std::span<WideSum> sums, int begin, int end, MPI_Comm comm, boo
 
   decltype(message) totals;
   const auto length = static_cast<int>(next - message.data());
-  const int error = MPI_Allreduce(message.data(), totals.data(), length, MPI_INT64_T, MPI_SUM, comm);
+  const int error =
+      MPI_Allreduce(message.data(), totals.data(), length, MPI_INT64_T, MPI_SUM, comm);
   fitted = error == MPI_SUCCESS && totals[0] == 0;
   if (!fitted)
     return error;
@@ -51,17 +52,28 @@ int reduceDigits(std::span<WideSum> sums, int begin, int end, MPI_Comm comm, boo
   return MPI_SUCCESS;
 }
 
-/// The two groups of an intercommunicator get different results, so neither may decide from its own
-/// whether to go on.
-bool hasOneResult(MPI_Comm comm) {
+enum class Company : std::uint8_t {
+  Alone,
+  OneGroup,
+  /// The groups get different results, so neither may decide from its own whether to go on.
+  TwoGroups,
+};
+
+/// An invalid communicator counts as two groups, so that the reduction reports it.
+Company companyOf(MPI_Comm comm) {
   int isInter = 0;
-  return MPI_Comm_test_inter(comm, &isInter) == MPI_SUCCESS && isInter == 0;
+  int size = 0;
+  if (MPI_Comm_test_inter(comm, &isInter) != MPI_SUCCESS || isInter != 0)
+    return Company::TwoGroups;
+  MPI_Comm_size(comm, &size);
+  return size == 1 ? Company::Alone : Company::OneGroup;
 }
 
-int allreduce(std::span<WideSum> sums, MPI_Comm comm) {
-  bool fitted = false;
-  const int error =
-      hasOneResult(comm) ? reduceDigits(sums, commonBegin, commonEnd, comm, fitted) : MPI_SUCCESS;
+int allreduce(std::span<WideSum> sums, MPI_Comm comm, Company company) {
+  bool fitted = company == Company::Alone;
+  const int error = company == Company::OneGroup
+                        ? reduceDigits(sums, commonBegin, commonEnd, comm, fitted)
+                        : MPI_SUCCESS;
   if (fitted || error != MPI_SUCCESS)
     return error;
   return reduceDigits(sums, 0, WideSum::digitCount, comm, fitted);
@@ -69,19 +81,20 @@ int allreduce(std::span<WideSum> sums, MPI_Comm comm) {
 
 double globalSum(const Terms &terms, MPI_Comm comm) {
   constexpr double failed = std::numeric_limits<double>::quiet_NaN();
-  if (hasOneResult(comm)) {
+  const Company company = companyOf(comm);
+  if (company != Company::TwoGroups) {
     // The leading bits settle the rounding, except after heavy cancellation or at a tie.
     std::array<WideSum, 2> bounded;
     auto &[value, error] = bounded;
     addLeadingBits(value, error, terms);
-    if (allreduce(bounded, comm) != MPI_SUCCESS)
+    if (allreduce(bounded, comm, company) != MPI_SUCCESS)
       return failed;
     if (const std::optional<double> result = roundInterval(value, error))
       return *result;
   }
   WideSum sum;
   addExactly(sum, terms);
-  return allreduce({&sum, 1}, comm) == MPI_SUCCESS ? sum.round<double>() : failed;
+  return allreduce({&sum, 1}, comm, company) == MPI_SUCCESS ? sum.round<double>() : failed;
 }
 
 } // namespace
@@ -100,7 +113,8 @@ double mpilint_dot(const double *x, const double *y, size_t n, MPI_Comm comm) {
 int mpilint_acc_allreduce(mpilint_acc *acc, size_t count, MPI_Comm comm) {
   int error = MPI_SUCCESS;
   for (size_t done = 0; done < count && error == MPI_SUCCESS; done += batchSize)
-    error = allreduce({&wide(acc + done), std::min(batchSize, count - done)}, comm);
+    error =
+        allreduce({&wide(acc + done), std::min(batchSize, count - done)}, comm, companyOf(comm));
   return error;
 }
 

@@ -1,10 +1,10 @@
 // Cuts each term into 52-bit slices at fixed places, and sums each slice in integer vectors.
 //
 // Adding 1.5 * 2^(u + 52) to a small enough x rounds it to a multiple of 2^u, and leaves that
-// multiple as an integer in the low bits of the result. What the rounding cut off is exact, and goes
-// to the next slice. The places are guessed from the last block of terms, and the sweep itself finds
-// out whether they fitted, so memory is read once. No step rounds unnoticed, which is why every
-// instruction set gives the same bits.
+// multiple as an integer in the low bits of the result. What the rounding cut off is exact, and
+// goes to the next slice. The places are guessed from the last block of terms, and the sweep itself
+// finds out whether they fitted, so memory is read once. No step rounds unnoticed, which is why
+// every instruction set gives the same bits.
 #include "runtime/sum/Terms.h"
 
 #include "runtime/sum/FloatEnvironment.h"
@@ -45,7 +45,7 @@ constexpr int highestTop = 1021;
 constexpr int errorShift = 53;
 /// Room left above the largest term so far, so that the next block is likely to fit.
 constexpr int headroom = 6;
-constexpr std::size_t prefetchDistance = 256;
+constexpr std::size_t prefetchDistance = 512;
 
 /// Slices for terms below 2^top.
 struct Window {
@@ -64,45 +64,56 @@ struct Range {
   bool allTiny; ///< All are zero, or too small to tell.
 };
 
-class Slicer {
+/// What one sweep's slices add up to.
+struct Totals {
+  void addTo(WideSum &sum, const Window &window) const {
+    for (int slice = 0; slice < window.slices; ++slice)
+      sum.addScaled(ofSlice[slice], window.unit(slice));
+  }
+
+  std::int64_t ofSlice[maxSlices];
+};
+
+/// With a `Fixed` number of slices the sums stay in registers. 0 takes the number from the window.
+template <int Fixed> class Slicer {
 public:
-  void reset(Window window) {
-    window_ = window;
-    for (int slice = 0; slice < window.slices; ++slice) {
+  HWY_INLINE explicit Slicer(const Window &window) : slices_(window.slices) {
+    for (int slice = 0; slice < slices(); ++slice) {
       cutters_[slice] = std::bit_cast<double>(
           static_cast<std::uint64_t>(window.unit(slice) + 1075) << 52 | 1ULL << 51);
       hn::Store(hn::Zero(Words()), Words(), sums_[slice]);
     }
   }
 
-  HWY_INLINE void add(int slices, DoubleVector a, DoubleVector b, DoubleVector c, DoubleVector d) {
-    for (int slice = 0; slice < slices; ++slice) {
+  HWY_INLINE void add(DoubleVector a, DoubleVector b, DoubleVector c, DoubleVector d) {
+    for (int slice = 0; slice < slices(); ++slice) {
       const DoubleVector cutter = hn::Set(Doubles(), cutters_[slice]);
-      const WordVector cuts = hn::Add(hn::Add(cut(a, cutter), cut(b, cutter)),
-                                      hn::Add(cut(c, cutter), cut(d, cutter)));
+      const WordVector cuts =
+          hn::Add(hn::Add(cut(a, cutter), cut(b, cutter)), hn::Add(cut(c, cutter), cut(d, cutter)));
       hn::Store(hn::Add(hn::Load(Words(), sums_[slice]), cuts), Words(), sums_[slice]);
     }
   }
 
-  void flush(WideSum &sum, std::size_t termCount) const {
-    for (int slice = 0; slice < window_.slices; ++slice) {
-      const std::uint64_t total =
+  HWY_INLINE void finish(std::size_t termCount, Totals &totals) const {
+    for (int slice = 0; slice < slices(); ++slice)
+      totals.ofSlice[slice] = static_cast<std::int64_t>(
           hn::GetLane(hn::SumOfLanes(Words(), hn::Load(Words(), sums_[slice]))) -
-          termCount * std::bit_cast<std::uint64_t>(cutters_[slice]);
-      sum.addScaled(static_cast<std::int64_t>(total), window_.unit(slice));
-    }
+          termCount * std::bit_cast<std::uint64_t>(cutters_[slice]));
   }
 
 private:
+  static constexpr int capacity = Fixed != 0 ? Fixed : maxSlices;
+
   static HWY_INLINE WordVector cut(DoubleVector &rest, DoubleVector cutter) {
     const DoubleVector shifted = hn::Add(rest, cutter);
     rest = hn::Sub(rest, hn::Sub(shifted, cutter));
     return hn::BitCast(Words(), shifted);
   }
+  HWY_INLINE int slices() const { return Fixed != 0 ? Fixed : slices_; }
 
-  alignas(64) std::uint64_t sums_[maxSlices][maxLanes];
-  double cutters_[maxSlices];
-  Window window_;
+  alignas(64) std::uint64_t sums_[capacity][maxLanes];
+  double cutters_[capacity];
+  int slices_;
 };
 
 /// Sums one array. Unless `Exact`, it keeps two slices and adds a bound on the rest to `error`.
@@ -120,6 +131,8 @@ public:
 
 private:
   static constexpr int lowestBottom = Products ? -1074 + errorShift : -1074;
+  /// Knowing that nothing was dropped settles ties and zero sums. For products it costs too much.
+  static constexpr bool findsBottom = Exact || !Products;
 
   void addBlock(const double *x, const double *y, std::size_t count) {
     const Range range = sweep(x, y, count);
@@ -134,15 +147,17 @@ private:
       fit(range);
       sweep(x, y, count);
     }
-    const std::size_t group = 4 * hn::Lanes(Doubles());
-    const std::size_t padded = (count + group - 1) / group * group;
-    values_.flush(sum_, padded);
+    values_.addTo(sum_, window_);
     if constexpr (Products)
-      errors_.flush(sum_, padded);
+      errors_.addTo(sum_, errorWindow());
     if constexpr (Exact)
       fit(range);
-    else
+    else if (!findsBottom || range.bottom < window_.bottom())
       error_->addScaled(static_cast<std::int64_t>(count), window_.bottom());
+  }
+
+  Window errorWindow() const {
+    return {window_.top - errorShift, Exact ? window_.slices : 1, -1074};
   }
 
   void fit(const Range &range) {
@@ -173,14 +188,40 @@ private:
     return anyBits == 0;
   }
 
-  HWY_NOINLINE Range sweep(const double *x, const double *y, std::size_t count) {
-    values_.reset(window_);
-    if constexpr (Products)
-      errors_.reset({window_.top - errorShift, Exact ? window_.slices : 1, -1074});
-    const int slices = Exact ? window_.slices : 2;
-    const std::size_t group = 4 * hn::Lanes(Doubles());
+  Range sweep(const double *x, const double *y, std::size_t count) {
+    if constexpr (!Exact)
+      return sweepWith<2, 1>(x, y, count);
+    else if (window_.slices == 2)
+      return sweepWith<2, 2>(x, y, count);
+    else
+      return sweepWith<0, 0>(x, y, count);
+  }
+
+  template <int ValueSlices, int ErrorSlices>
+  HWY_NOINLINE Range sweepWith(const double *x, const double *y, std::size_t count) {
+    Slicer<ValueSlices> values(window_);
+    Slicer<ErrorSlices> errors(Products ? errorWindow() : Window{0, 0, 0});
+    const std::size_t lanes = hn::Lanes(Doubles());
+    const std::size_t group = 4 * lanes;
     HalfVector largest = hn::Zero(Halves());
     HalfVector smallest = hn::Not(hn::Zero(Halves()));
+
+    const auto addGroup = [&](const double *xs, const double *ys) HWY_ATTR
+        __attribute__((always_inline)) {
+          DoubleVector term0, term1, term2, term3, error0, error1, error2, error3;
+          HalfVector most = hn::Zero(Halves());
+          HalfVector least = hn::Not(hn::Zero(Halves()));
+          load(xs, ys, 0, term0, error0, most, least);
+          load(xs, ys, lanes, term1, error1, most, least);
+          load(xs, ys, 2 * lanes, term2, error2, most, least);
+          load(xs, ys, 3 * lanes, term3, error3, most, least);
+          largest = hn::Max(largest, most);
+          if constexpr (findsBottom)
+            smallest = hn::Min(smallest, least);
+          values.add(term0, term1, term2, term3);
+          if constexpr (Products)
+            errors.add(error0, error1, error2, error3);
+        };
 
     std::size_t done = 0;
     for (; done + group <= count; done += group) {
@@ -189,7 +230,7 @@ private:
         if constexpr (Products)
           hwy::Prefetch(y + done + prefetchDistance + line);
       }
-      addGroup(x + done, Products ? y + done : nullptr, slices, largest, smallest);
+      addGroup(x + done, Products ? y + done : nullptr);
     }
     if (done < count) {
       double lastX[maxGroup] = {};
@@ -197,33 +238,21 @@ private:
       std::copy(x + done, x + count, lastX);
       if constexpr (Products)
         std::copy(y + done, y + count, lastY);
-      addGroup(lastX, lastY, slices, largest, smallest);
+      addGroup(lastX, lastY);
+      done += group;
     }
+    values.finish(done, values_);
+    if constexpr (Products)
+      errors.finish(done, errors_);
 
     // Only the upper half of each word is meaningful: its magnitude's leading bits.
     const std::uint64_t most = hn::GetLane(hn::MaxOfLanes(Words(), hn::BitCast(Words(), largest)));
-    const std::uint64_t least = hn::GetLane(hn::MinOfLanes(Words(), hn::BitCast(Words(), smallest)));
+    const std::uint64_t least =
+        hn::GetLane(hn::MinOfLanes(Words(), hn::BitCast(Words(), smallest)));
     const auto exponentField = [](std::uint64_t doubled) {
       return std::max(static_cast<int>(doubled >> 53), 1);
     };
     return {exponentField(most) - 1022, exponentField(least) - 1075, most == 0};
-  }
-
-  HWY_INLINE void addGroup(const double *x, const double *y, int slices, HalfVector &largest,
-                           HalfVector &smallest) {
-    const std::size_t lanes = hn::Lanes(Doubles());
-    DoubleVector term0, term1, term2, term3, error0, error1, error2, error3;
-    HalfVector most = hn::Zero(Halves());
-    HalfVector least = hn::Not(hn::Zero(Halves()));
-    load(x, y, 0, term0, error0, most, least);
-    load(x, y, lanes, term1, error1, most, least);
-    load(x, y, 2 * lanes, term2, error2, most, least);
-    load(x, y, 3 * lanes, term3, error3, most, least);
-    largest = hn::Max(largest, most);
-    smallest = hn::Min(smallest, least);
-    values_.add(slices, term0, term1, term2, term3);
-    if constexpr (Products)
-      errors_.add(Exact ? slices : 1, error0, error1, error2, error3);
   }
 
   static HWY_INLINE void load(const double *x, const double *y, std::size_t index,
@@ -238,20 +267,21 @@ private:
     const WordVector doubled = hn::Add(bits, bits);
     const HalfVector magnitude = hn::BitCast(Halves(), doubled);
     most = index == 0 ? magnitude : hn::Max(most, magnitude);
-    if constexpr (Exact) {
+    if constexpr (findsBottom) {
       // True zeros become all ones, and so stay out of the minimum; underflowed products do not.
       const DoubleVector zero = hn::Zero(Doubles());
       const WordVector key =
-          Products ? hn::IfThenElse(hn::RebindMask(Words(), hn::Or(hn::Eq(a, zero), hn::Eq(b, zero))),
-                                    hn::Set(Words(), ~0ULL), doubled)
-                   : hn::Sub(doubled, hn::Set(Words(), 1));
+          Products
+              ? hn::IfThenElse(hn::RebindMask(Words(), hn::Or(hn::Eq(a, zero), hn::Eq(b, zero))),
+                               hn::Set(Words(), ~0ULL), doubled)
+              : hn::Sub(doubled, hn::Set(Words(), 1));
       const HalfVector halves = hn::BitCast(Halves(), key);
       least = index == 0 ? halves : hn::Min(least, halves);
     }
   }
 
-  Slicer values_;
-  Slicer errors_;
+  Totals values_;
+  Totals errors_;
   Window window_ = {0, 2, lowestBottom};
   WideSum &sum_;
   WideSum *error_;

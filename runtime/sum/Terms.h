@@ -17,8 +17,8 @@ struct Terms {
 
 void addExactly(WideSum &sum, const Terms &terms);
 
-/// Keeps about 95 bits below the largest term, so that its speed does not depend on the terms' range,
-/// and adds a bound on what it drops to `error`.
+/// Keeps about 95 bits below the largest term, so that its speed does not depend on the terms'
+/// range, and adds a bound on what it drops to `error`.
 void addLeadingBits(WideSum &sum, WideSum &error, const Terms &terms);
 
 /// What every number within `error` of `sum` rounds to, if that is one double.

@@ -53,9 +53,9 @@ template <class Real> Real roundMagnitude(unsigned __int128 magnitude, int expon
   constexpr int smallestUnit = Limits::min_exponent - Limits::digits;
 
   const auto upper = static_cast<std::uint64_t>(magnitude >> 64);
-  const auto width = static_cast<int>(upper != 0
-                                          ? 64 + std::bit_width(upper)
-                                          : std::bit_width(static_cast<std::uint64_t>(magnitude)));
+  const auto width =
+      static_cast<int>(upper != 0 ? 64 + std::bit_width(upper)
+                                  : std::bit_width(static_cast<std::uint64_t>(magnitude)));
   if (exponent + width > Limits::max_exponent)
     return Limits::infinity();
   const int unit = std::max(exponent + width - Limits::digits, smallestUnit);
@@ -63,9 +63,11 @@ template <class Real> Real roundMagnitude(unsigned __int128 magnitude, int expon
   if (dropped > width)
     return 0;
   const unsigned __int128 half = static_cast<unsigned __int128>(1) << (dropped - 1);
-  const auto kept = static_cast<Bits>((magnitude + half - 1 + ((magnitude >> dropped) & 1)) >> dropped);
+  const auto kept =
+      static_cast<Bits>((magnitude + half - 1 + ((magnitude >> dropped) & 1)) >> dropped);
   // The leading bit, and any carry out of it, add to the exponent field.
-  return std::bit_cast<Real>((static_cast<Bits>(unit - smallestUnit) << (Limits::digits - 1)) + kept);
+  return std::bit_cast<Real>((static_cast<Bits>(unit - smallestUnit) << (Limits::digits - 1)) +
+                             kept);
 }
 
 } // namespace

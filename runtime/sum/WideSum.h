@@ -46,7 +46,8 @@ public:
   bool has(Seen what) const { return (seen_ & (1U << what)) != 0; }
   bool isEmpty() const { return seen_ == 0; }
 
-  /// Brings each digit into [-2^31, 2^31), so that the digits of 2^31 sums can be added as they are.
+  /// Brings each digit into [-2^31, 2^31), so that the digits of 2^31 sums can be added as they
+  /// are.
   void carry();
   /// The digits outside [begin, end) are zero.
   int begin() const { return digitCount - depth_; }

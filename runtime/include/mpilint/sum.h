@@ -31,7 +31,8 @@ MPILINT_SUM_API void mpilint_acc_add_floats(mpilint_acc *acc, const float *x, si
 MPILINT_SUM_API void mpilint_acc_add_dot(mpilint_acc *acc, const double *x, const double *y,
                                          size_t n);
 MPILINT_SUM_API void mpilint_acc_merge(mpilint_acc *acc, const mpilint_acc *other);
-/* Collective: replaces each of acc[0..count) by its sum over all ranks. Returns MPI's error code. */
+/* Collective: replaces each of acc[0..count) by its sum over all ranks. Returns MPI's error code.
+ */
 MPILINT_SUM_API int mpilint_acc_allreduce(mpilint_acc *acc, size_t count, MPI_Comm comm);
 /* The nearest double or float, with ties to even. The accumulator can be added to afterwards. */
 MPILINT_SUM_API double mpilint_acc_round(const mpilint_acc *acc);

@@ -1,0 +1,59 @@
+// How a reduction's elements are laid out and combined. All data in flight is packed.
+#pragma once
+
+#include "runtime/options/Options.h"
+#include "runtime/reduce/Fold.h"
+#include "runtime/reduce/Range.h"
+
+#include <mpi.h>
+#include <optional>
+
+namespace mpilint {
+
+/// `self` is a private duplicate of MPI_COMM_SELF, whose tag 0 is used for copies.
+void startOperations(MPI_Comm self);
+
+class Operation {
+public:
+  Operation() = default;
+  Operation(MPI_Datatype type, MPI_Op op);
+
+  /// False if no order can change the result, or if the options leave it to MPI.
+  bool isSelected(std::int64_t count) const;
+
+  MPI_Datatype type() const { return type_; }
+  MPI_Op op() const { return op_; }
+  std::int64_t elementSize() const { return size_; }
+  /// Programs test their own ops on short messages, which MPI libraries do not split. Nor do we.
+  std::int64_t grain() const;
+  bool usesCallback() const { return kernel_ == nullptr; }
+
+  /// Whether a buffer of the program is packed already, and safe to touch.
+  bool isDirect() const { return direct_; }
+  void pack(const void *buffer, Range elements, std::byte *packed) const;
+  void unpack(const std::byte *packed, void *buffer, Range elements) const;
+
+  /// `result` may be one of the rows.
+  void fold(Rows rows, std::int64_t count, std::byte *result) const;
+  /// Writes the fold of rows 0 to i to `results[i]`, which overlaps no row.
+  void scan(Rows rows, std::int64_t count, OutputRows results) const;
+
+private:
+  void foldByCallback(Rows rows, std::int64_t count, std::byte *result) const;
+  void packFrom(const void *buffer, Range elements, std::byte *packed, bool onHost) const;
+  void unpackTo(const std::byte *packed, void *buffer, Range elements, bool onHost) const;
+
+  MPI_Datatype type_ = MPI_DATATYPE_NULL;
+  MPI_Op op_ = MPI_OP_NULL;
+  FoldKernel kernel_ = nullptr;
+  std::int64_t size_ = 0;
+  MPI_Count extent_ = 0;
+  std::optional<Real> exactReal_;
+  ReducedType typeChoice_ = ReducedType::Other;
+  ReducedOp opChoice_ = ReducedOp::User;
+  bool dependsOnOrder_ = false;
+  bool dense_ = false;
+  bool direct_ = false;
+};
+
+} // namespace mpilint
