@@ -53,6 +53,8 @@ struct Place {
 struct Note {
   Place place;
   std::string message;
+  /// Whether this is the branch at which the ranks part: a suppression comment there counts too.
+  bool isBranch = false;
 
   auto operator<=>(const Note &) const = default;
 };

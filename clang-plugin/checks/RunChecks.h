@@ -2,13 +2,10 @@
 #pragma once
 
 #include "clang-plugin/analysis/Program.h"
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/checks/CheckList.h"
 #include "clang-plugin/project/Project.h"
 
-#include <llvm/Support/Error.h>
-
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace mpilint {
@@ -34,10 +31,6 @@ struct Results {
   /// Functions past a limit of the analysis, which were not checked. The message names both.
   std::vector<Note> refusals;
 };
-
-/// Parses a list such as "all", "maybe-divergent,buffer-mismatch" or "default,-divergent-argument".
-/// An empty list gives the defaults, and one that starts with a removal starts from them.
-llvm::Expected<CheckSet> parseChecks(std::string_view list);
 
 Results runChecks(Program program, const Project &project, CheckSet checks,
                   bool listVaryingBranches = false);

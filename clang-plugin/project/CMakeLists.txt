@@ -8,6 +8,7 @@ foreach(name IN LISTS model_names)
 endforeach()
 file(CONFIGURE OUTPUT ShippedModels.inc CONTENT "@model_text@" @ONLY)
 
-add_library(mpilint-project STATIC Model.cpp Project.cpp ProjectParser.cpp Suppression.cpp)
+add_library(mpilint-project STATIC Model.cpp Project.cpp ProjectParser.cpp Suppression.cpp
+  ../checks/CheckList.cpp)
 target_include_directories(mpilint-project PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mpilint-project PUBLIC mpilint-common mpilint-clang-headers)

@@ -1,6 +1,9 @@
 // Reads the text of a project file: one setting a line.
 #include "clang-plugin/project/Project.h"
 
+#include "clang-plugin/checks/CheckList.h"
+#include "clang-plugin/project/UnknownWord.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/xxhash.h>
 
@@ -26,25 +29,8 @@ constexpr std::array propertyNames{"collective", "collective-if-parallel", "ends
                                    "state"};
 constexpr std::array roleNames{"_",       "comm",     "carries-comm",   "must-agree",
                                "uniform", "may-vary", "rank-dependent", "thread-body"};
-constexpr std::array checkNames{
-    "all",
-    "default",
-#define MPILINT_CHECK(id, name, ...) name,
-#include "clang-plugin/checks/Checks.def"
-};
 
-Error failure(const llvm::Twine &message) {
-  return llvm::createStringError(llvm::inconvertibleErrorCode(), message);
-}
-
-Error unknown(StringRef what, StringRef word, llvm::ArrayRef<const char *> known) {
-  const auto distance = [&](StringRef name) { return word.edit_distance_insensitive(name); };
-  const StringRef nearest = *std::ranges::min_element(known, {}, distance);
-  const std::string help = distance(nearest) <= nearest.size() / 3
-                               ? "did you mean '" + nearest.str() + "'?"
-                               : "expected one of: " + llvm::join(known, ", ");
-  return failure("unknown " + what + " '" + word + "'; " + help);
-}
+Error failure(const llvm::Twine &message) { return llvm::createStringError(message); }
 
 /// Removes and returns the text up to the first of `stops`.
 StringRef takeUntil(StringRef &text, StringRef stops = " \t") {
@@ -108,7 +94,7 @@ StringRef takeName(StringRef &text) {
 Expected<ModelRole> parseRole(StringRef word) {
   if (const auto role = roleNamed(word))
     return *role;
-  return unknown("role", word, roleNames);
+  return unknownWord("role", word, roleNames);
 }
 
 bool describesValue(ModelRole role) {
@@ -134,7 +120,7 @@ Error parseProperties(StringRef text, FunctionModel &model) {
     } else if (word == "ends-job") {
       model.endsJob = true;
     } else if (word != "state" && word != "returns") {
-      return unknown("property", word, propertyNames);
+      return unknownWord("property", word, propertyNames);
     } else if (text.empty()) {
       return failure("expected a word after '" + word + "'");
     } else if (word == "state") {
@@ -162,7 +148,7 @@ public:
       return failure("the line is longer than " + llvm::Twine(maxLineLength) + " bytes");
     const std::string setting = takeUntil(line, " \t:=").lower();
     if (!llvm::is_contained(settingNames, setting))
-      return unknown("setting", setting, settingNames);
+      return unknownWord("setting", setting, settingNames);
     if (!line.starts_with("::") && (line.consume_front(":") || line.consume_front("=")))
       line = line.ltrim();
     if (line.empty())
@@ -193,13 +179,9 @@ private:
   Error parseChecks(StringRef text) {
     llvm::SmallVector<StringRef> words;
     llvm::SplitString(text, words, ", \t");
-    for (const StringRef word : words) {
-      const std::string name = word.drop_front(word.starts_with("-") ? 1 : 0).lower();
-      if (!llvm::is_contained(checkNames, name))
-        return unknown("check", name, checkNames);
+    for (const StringRef word : words)
       project_.checks_ += (project_.checks_.empty() ? "" : ",") + word.lower();
-    }
-    return Error::success();
+    return mpilint::parseChecks(text).takeError();
   }
 
   Error parseWrapperClass(StringRef text) {
