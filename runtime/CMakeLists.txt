@@ -19,6 +19,7 @@ function(mpilint_runtime_sources)
 endfunction()
 
 add_subdirectory(agree)
+add_subdirectory(frames)
 add_subdirectory(intercept)
 add_subdirectory(sum)
 add_subdirectory(reduce)

@@ -36,7 +36,7 @@ struct BranchCount {
   std::uint16_t evaluations = 0;
   std::uint16_t sum = 0; ///< Of its outcomes. Both counts wrap.
   std::uint16_t last = 0;
-  std::uint16_t unused = 0;
+  std::uint16_t partial = 0; ///< It took the place of another, so it may have been counted before.
 };
 
 /// What a thread has done so far. Comparing two ranks' trails shows where they parted.
@@ -66,7 +66,6 @@ struct SavedParting {
   std::uint64_t communicator = 0;
   std::uint64_t number = 0; ///< 0 while the entry is empty or being written.
   PathId path = 0;
-  PathId previousPath = 0;  ///< Of the collective before it on the communicator.
   std::uint64_t rooted = 0; ///< Whether the collective has a root.
   Trail trail;
 };
@@ -74,6 +73,7 @@ struct SavedParting {
 /// One per rank. Both parts fill from the front, so most pages are never touched.
 struct RankPaths {
   static constexpr unsigned partingsKept = 16;
+  static constexpr unsigned headerWords = 3;
 
   std::uint32_t partingCount = 0; ///< Ever saved. The first half stays; the rest is a ring.
   std::uint32_t logUsed = 0;

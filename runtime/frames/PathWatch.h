@@ -26,7 +26,6 @@ private:
 
   bool parted(const CollectiveCall &call, PathDigest all);
 
-  PathId previousPath_ = 0;
   std::unique_ptr<History> history_; ///< Null until paths first differ.
 };
 

@@ -27,7 +27,7 @@ struct SiteTable {
       RankDependent = 2, ///< The static analysis says so.
       Loop = 4,          ///< It can end a loop.
       Switch = 8,
-      Throws = 16,     ///< Only the way to a `throw` is recorded.
+      ErrorExit = 16, ///< One way never returns, and only that way is counted.
       LooksLocal = 32, ///< Its condition comes from something named like a rank.
     };
     std::uint32_t line = 0;
@@ -40,6 +40,7 @@ struct SiteTable {
     std::string name;
     std::uint32_t file = 0;
     std::uint32_t line = 0;
+    BranchId firstBranch = 0; ///< The others follow by index. 0 if none is counted.
     std::vector<Branch> branches;
   };
 
@@ -65,5 +66,76 @@ struct SiteTable {
   std::vector<Routine> routines;
   std::vector<Function> functions;
 };
+
+/// Walks a table in stored order, for a writer or a reader. `Archive` has `number`, `id`, `text`,
+/// `count` (of a vector) and `offset` (a number near another one). Like values are kept together,
+/// and lines are differences, because that compresses better.
+template <class Archive> void transfer(Archive &archive, SiteTable &table) {
+  const auto guards = [&](std::vector<SiteTable::Guard> &list, std::uint32_t &near) {
+    archive.count(list);
+    for (SiteTable::Guard &guard : list) {
+      archive.offset(guard.branch, near);
+      archive.number(guard.way);
+      near = guard.branch;
+    }
+  };
+  archive.text(table.directory);
+  archive.count(table.files);
+  for (std::string &file : table.files)
+    archive.text(file);
+
+  archive.count(table.routines);
+  for (SiteTable::Routine &routine : table.routines)
+    archive.text(routine.name);
+  std::uint32_t line = 0;
+  for (SiteTable::Routine &routine : table.routines) {
+    archive.number(routine.file);
+    archive.offset(routine.line, line);
+    archive.number(routine.firstBranch);
+    archive.count(routine.branches);
+    line = routine.line;
+    for (SiteTable::Branch &branch : routine.branches) {
+      archive.offset(branch.line, line);
+      line = branch.line;
+    }
+  }
+  for (SiteTable::Routine &routine : table.routines) {
+    std::uint32_t index = 0;
+    for (SiteTable::Branch &branch : routine.branches) {
+      std::uint32_t near = index++;
+      archive.number(branch.flags);
+      guards(branch.guards, near);
+    }
+  }
+
+  archive.count(table.functions);
+  std::uint32_t routine = 0;
+  for (SiteTable::Function &function : table.functions) {
+    archive.offset(function.routine, routine);
+    routine = function.routine;
+    archive.count(function.places);
+    for (SiteTable::Place &place : function.places) {
+      archive.offset(place.routine, routine);
+      archive.number(place.inlinedAt);
+      archive.number(place.movesStack);
+      routine = place.routine;
+    }
+  }
+  std::vector<std::uint32_t> lines;
+  for (const SiteTable::Routine &each : table.routines)
+    lines.push_back(each.line);
+  for (SiteTable::Function &function : table.functions) {
+    for (SiteTable::Place &place : function.places) {
+      archive.offset(place.line, lines.at(place.routine));
+      lines[place.routine] = place.line;
+    }
+  }
+  std::vector<std::uint32_t> branches(table.routines.size());
+  for (SiteTable::Function &function : table.functions)
+    for (SiteTable::Place &place : function.places)
+      guards(place.guards, branches[place.routine]);
+  for (SiteTable::Function &function : table.functions)
+    archive.id(function.id);
+}
 
 } // namespace mpilint

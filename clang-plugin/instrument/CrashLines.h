@@ -1,0 +1,12 @@
+// Turns the locations that the passes asked for into a small line table that places a crash.
+#pragma once
+
+#include "clang-plugin/instrument/Survey.h"
+
+namespace mpilint {
+
+/// For a module that is compiled without `-g`. Lines get what is left of the size budget after the
+/// `spentBytes` of the frames; a function has either all the lines that can crash, or none.
+void keepOnlyCrashLines(llvm::Module &module, const Survey &survey, std::size_t spentBytes);
+
+} // namespace mpilint

@@ -1,0 +1,171 @@
+// The control flow of one function before optimisation: its error paths, and what guards each
+// block.
+#include "clang-plugin/instrument/Flow.h"
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Function.h>
+#include <llvm/IR/Instructions.h>
+
+using namespace llvm;
+
+namespace mpilint {
+namespace {
+
+const StoreInst *lastStoreTo(const Value &slot, const BasicBlock &block) {
+  for (const Instruction &instruction : reverse(block))
+    if (const auto *store = dyn_cast<StoreInst>(&instruction))
+      if (store->getPointerOperand() == &slot)
+        return store;
+  return nullptr;
+}
+
+/// The blocks whose stored number sends a cleanup switch to this successor.
+SmallVector<const BasicBlock *> choosersOf(const SwitchInst &cleanup, unsigned successor) {
+  const Value &slot = *cast<LoadInst>(cleanup.getCondition())->getPointerOperand();
+  SmallVector<const BasicBlock *> choosers;
+  SmallVector<const BasicBlock *> pending{cleanup.getParent()};
+  SmallPtrSet<const BasicBlock *, 16> seen{cleanup.getParent()};
+  while (!pending.empty()) {
+    const BasicBlock *block = pending.pop_back_val();
+    if (const StoreInst *store = lastStoreTo(slot, *block)) {
+      const auto *number = dyn_cast<ConstantInt>(store->getValueOperand());
+      if (number && cleanup.findCaseValue(number)->getSuccessorIndex() == successor)
+        choosers.push_back(block);
+      continue;
+    }
+    for (const BasicBlock *predecessor : predecessors(block))
+      if (seen.insert(predecessor).second)
+        pending.push_back(predecessor);
+  }
+  return choosers;
+}
+
+} // namespace
+
+DenseSet<const BasicBlock *> findErrorBlocks(const Function &function) {
+  DenseSet<const BasicBlock *> errors;
+  SmallVector<const BasicBlock *> returning;
+  for (const BasicBlock &block : function) {
+    if (isa<ReturnInst>(block.getTerminator()))
+      returning.push_back(&block);
+    else
+      errors.insert(&block);
+  }
+  while (!returning.empty()) {
+    const BasicBlock *block = returning.pop_back_val();
+    if (block->isEHPad())
+      continue;
+    for (const BasicBlock *predecessor : predecessors(block))
+      if (errors.erase(predecessor))
+        returning.push_back(predecessor);
+  }
+  if (errors.contains(&function.getEntryBlock()))
+    errors.clear();
+  return errors;
+}
+
+Flow::Flow(Function &function) : errorBlocks_(findErrorBlocks(function)) {
+  findPostDominators(function);
+  for (BasicBlock &block : function) {
+    Instruction *branch = block.getTerminator();
+    if (branch->getNumSuccessors() < 2 || !isa<BranchInst, SwitchInst>(branch))
+      continue;
+    const BasicBlock *join = postDominator_.lookup(&block);
+    for (unsigned i = 0; i < branch->getNumSuccessors(); ++i)
+      for (const BasicBlock *guarded = branch->getSuccessor(i); guarded && guarded != join;
+           guarded = postDominator_.lookup(guarded))
+        dependences_[guarded].push_back({branch, i});
+  }
+}
+
+bool Flow::isErrorBlock(const BasicBlock &block) const { return errorBlocks_.contains(&block); }
+
+bool Flow::isCleanupSwitch(const Instruction &branch) {
+  const auto *choice = dyn_cast<SwitchInst>(&branch);
+  const auto *load = choice ? dyn_cast<LoadInst>(choice->getCondition()) : nullptr;
+  // The load of a variable has a place of its own, apart from that of its `switch`.
+  return load && isa<AllocaInst>(load->getPointerOperand()) &&
+         load->getDebugLoc() == choice->getDebugLoc();
+}
+
+SmallVector<BasicBlock *, 2> Flow::successors(BasicBlock &block) const {
+  SmallVector<BasicBlock *, 2> kept;
+  for (BasicBlock *successor : llvm::successors(&block))
+    if (!successor->isEHPad() && (isErrorBlock(block) || !isErrorBlock(*successor)))
+      kept.push_back(successor);
+  return kept;
+}
+
+// The iteration of Cooper, Harvey and Kennedy. LLVM's own tree cannot leave out edges.
+void Flow::findPostDominators(Function &function) {
+  DenseMap<const BasicBlock *, SmallVector<BasicBlock *, 2>> predecessors;
+  for (BasicBlock &block : function) {
+    const auto next = successors(block);
+    if (next.empty())
+      predecessors[nullptr].push_back(&block);
+    for (const BasicBlock *successor : next)
+      predecessors[successor].push_back(&block);
+  }
+
+  std::vector<BasicBlock *> postOrder;
+  DenseMap<const BasicBlock *, unsigned> number{{nullptr, 0}};
+  for (SmallVector<BasicBlock *> stack{nullptr}; !stack.empty();) {
+    SmallVector<BasicBlock *, 2> &left = predecessors[stack.back()];
+    if (left.empty()) {
+      number[stack.back()] = postOrder.size();
+      postOrder.push_back(stack.pop_back_val());
+    } else if (BasicBlock *next = left.pop_back_val(); number.try_emplace(next).second) {
+      stack.push_back(next);
+    }
+  }
+
+  constexpr unsigned unset = ~0U;
+  const unsigned exit = postOrder.size() - 1;
+  std::vector<unsigned> parent(postOrder.size(), unset);
+  parent[exit] = exit;
+  const auto meet = [&](unsigned a, unsigned b) {
+    while (a != b)
+      a < b ? a = parent[a] : b = parent[b];
+    return a;
+  };
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (unsigned i = exit; i-- > 0;) {
+      const auto next = successors(*postOrder[i]);
+      unsigned join = next.empty() ? exit : unset;
+      for (const BasicBlock *successor : next)
+        if (const auto found = number.find(successor);
+            found != number.end() && parent[found->second] != unset)
+          join = join == unset ? found->second : meet(join, found->second);
+      changed |= std::exchange(parent[i], join) != join;
+    }
+  }
+  for (unsigned i = 0; i < exit; ++i)
+    postDominator_[postOrder[i]] = postOrder[parent[i]];
+}
+
+Flow::Edges Flow::guardsOf(const BasicBlock &block) const {
+  Edges guards;
+  DenseSet<const BasicBlock *> seen;
+  collectGuards(block, guards, seen);
+  return guards;
+}
+
+void Flow::collectGuards(const BasicBlock &block, Edges &guards,
+                         DenseSet<const BasicBlock *> &seen) const {
+  const auto found = dependences_.find(&block);
+  if (found == dependences_.end() || !seen.insert(&block).second)
+    return;
+  for (const Edge &edge : found->second) {
+    if (isCleanupSwitch(*edge.branch)) {
+      for (const BasicBlock *chooser : choosersOf(cast<SwitchInst>(*edge.branch), edge.successor))
+        collectGuards(*chooser, guards, seen);
+    } else if (!is_contained(guards, edge)) {
+      guards.push_back(edge);
+    }
+  }
+}
+
+} // namespace mpilint

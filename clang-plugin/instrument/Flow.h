@@ -1,0 +1,54 @@
+// The control flow of one function before optimisation: its error paths, and what guards each
+// block.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/SmallVector.h>
+#include <vector>
+
+namespace llvm {
+class BasicBlock;
+class Function;
+class Instruction;
+class SwitchInst;
+} // namespace llvm
+
+namespace mpilint {
+
+/// The blocks from which the function cannot return, except by catching an exception. Empty if it
+/// never returns at all, since its ordinary work is then among them.
+llvm::DenseSet<const llvm::BasicBlock *> findErrorBlocks(const llvm::Function &function);
+
+/// Control dependence. Error paths guard only their own blocks: a rank that fails an assertion is
+/// not the one that makes the next call.
+class Flow {
+public:
+  struct Edge {
+    llvm::Instruction *branch = nullptr;
+    unsigned successor = 0;
+    bool operator==(const Edge &) const = default;
+  };
+  using Edges = llvm::SmallVector<Edge, 2>;
+
+  explicit Flow(llvm::Function &function);
+
+  /// The branches of the source on which the block depends directly.
+  [[nodiscard]] Edges guardsOf(const llvm::BasicBlock &block) const;
+  [[nodiscard]] bool isErrorBlock(const llvm::BasicBlock &block) const;
+
+  /// Clang leaves a scope by storing a number, running the scope's cleanups and switching on it.
+  static bool isCleanupSwitch(const llvm::Instruction &branch);
+
+private:
+  [[nodiscard]] llvm::SmallVector<llvm::BasicBlock *, 2> successors(llvm::BasicBlock &block) const;
+  void findPostDominators(llvm::Function &function);
+  void collectGuards(const llvm::BasicBlock &block, Edges &guards,
+                     llvm::DenseSet<const llvm::BasicBlock *> &seen) const;
+
+  llvm::DenseSet<const llvm::BasicBlock *> errorBlocks_;
+  llvm::DenseMap<const llvm::BasicBlock *, llvm::BasicBlock *> postDominator_; ///< Null: the exit.
+  llvm::DenseMap<const llvm::BasicBlock *, Edges> dependences_;
+};
+
+} // namespace mpilint

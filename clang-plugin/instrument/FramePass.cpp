@@ -1,0 +1,300 @@
+// The pass after optimisation: makes functions keep the frame array.
+#include "clang-plugin/instrument/FramePass.h"
+
+#include "clang-plugin/instrument/Flow.h"
+#include "clang-plugin/instrument/Hooks.h"
+#include "clang-plugin/instrument/Reach.h"
+#include "clang-plugin/instrument/TableBuilder.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/MemoryBuiltins.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <mpilint/Calls.h>
+
+using namespace llvm;
+
+namespace mpilint {
+namespace {
+
+constexpr std::size_t bytesPerFrame = 60;
+constexpr std::size_t bytesPerSite = 5;
+constexpr unsigned registerArguments = 6;
+constexpr unsigned mostExitEdges = 3; ///< Beyond this, a frame for the whole function is smaller.
+constexpr unsigned mostSites = siteIndex(UINT16_MAX);
+
+enum class Need : std::uint8_t {
+  None,
+  IfFramed, ///< Worth a store, but not a frame.
+  Frame,
+};
+
+struct Site {
+  CallBase *call = nullptr;
+  unsigned code = 0;
+};
+
+/// The stack pointer from before the function was called.
+Value *stackTop(IRBuilder<> &builder, const Module &module) {
+  const Triple target(module.getTargetTriple());
+  Type *pointer = builder.getPtrTy();
+  if (target.isX86())
+    return builder.CreateConstGEP1_32(
+        pointer, builder.CreateIntrinsic(pointer, Intrinsic::addressofreturnaddress, {}), 1);
+  if (target.isAArch64())
+    return builder.CreateIntrinsic(pointer, Intrinsic::sponentry, {});
+  return builder.CreateIntrinsic(pointer, Intrinsic::eh_dwarf_cfa, {builder.getInt32(0)});
+}
+
+/// A type of its own, so that a site's store keeps no loop from being vectorised at link time.
+MDNode *siteAliasTag(LLVMContext &context, bool isCxx) {
+  MDBuilder builder(context);
+  MDNode *root = builder.createTBAARoot(isCxx ? "Simple C++ TBAA" : "Simple C/C++ TBAA");
+  MDNode *anything = builder.createTBAAScalarTypeNode("omnipotent char", root);
+  MDNode *site = builder.createTBAAScalarTypeNode("mpilint site", anything);
+  return builder.createTBAAStructTagNode(site, site, 0);
+}
+
+std::uint32_t bufferSize(const CallBase &call, std::optional<std::size_t> position) {
+  if (!position || *position >= call.arg_size())
+    return 0;
+  const Value *buffer = call.getArgOperand(*position);
+  ObjectSizeOpts options;
+  options.EvalMode = ObjectSizeOpts::Mode::Max;
+  options.NullIsUnknownSize = true;
+  std::uint64_t size = 0;
+  const bool known = buffer->getType()->isPointerTy() &&
+                     getObjectSize(buffer, size, call.getDataLayout(), nullptr, options);
+  return known && size <= UINT32_MAX ? size : 0;
+}
+
+class Framer {
+public:
+  Framer(Function &function, const Survey &survey, MDNode *aliasTag)
+      : function_(function), module_(*function.getParent()), survey_(survey), aliasTag_(aliasTag) {}
+
+  /// Returns about how many bytes the function has grown by: 0 if it needs no frame.
+  std::size_t run(TableBuilder &table) {
+    SmallVector<BasicBlock *> framed;
+    findSites(framed);
+    if (framed.empty())
+      return 0;
+    dominators_.recalculate(function_);
+    chooseStart(framed);
+    erase_if(sites_, [&](const Site &site) { return !isFramed(*site.call->getParent()); });
+    if (sites_.empty())
+      return 0;
+
+    const FunctionId id = numberSites(table);
+    IRBuilder<> builder(start_, start_->getFirstNonPHIOrDbgOrAlloca());
+    builder.SetCurrentDebugLocation(nowhere());
+    frame_ = builder.CreateCall(&declareHook(module_, Hook::Enter),
+                                {builder.getInt32(id), stackTop(builder, module_)});
+    markSites();
+    markEnds();
+    return bytesPerFrame + (bytesPerSite * sites_.size());
+  }
+
+private:
+  [[nodiscard]] Need needOf(const CallBase &call, bool onErrorPath) const {
+    if (call.isMustTailCall() || isa<CallBrInst>(call))
+      return Need::None;
+    const Function *callee = calleeOf(call);
+    const DISubprogram *body = callee ? callee->getSubprogram() : nullptr;
+    Reach reach = reachWithoutBody(call);
+    if (survey_.inert.contains(body))
+      return survey_.standard.contains(body) || onErrorPath ? Need::None : Need::IfFramed;
+    if (reach == Reach::Nothing)
+      return callsMpiDirectly(call) ? Need::IfFramed : Need::None;
+    for (const DILocation *link = call.getDebugLoc(); link; link = link->getInlinedAt())
+      if (survey_.inert.contains(link->getScope()->getSubprogram()))
+        return Need::None;
+    // Else every small function with an assertion would pay for a frame.
+    return onErrorPath && reach < Reach::Likely && !survey_.collective.contains(body)
+               ? Need::IfFramed
+               : Need::Frame;
+  }
+
+  [[nodiscard]] bool isUsersCall(const CallBase &call) const {
+    for (const DILocation *link = call.getDebugLoc(); link; link = link->getInlinedAt())
+      if (!survey_.standard.contains(link->getScope()->getSubprogram()))
+        return true;
+    return false;
+  }
+
+  void findSites(SmallVectorImpl<BasicBlock *> &framed) {
+    const DenseSet<const BasicBlock *> errors = findErrorBlocks(function_);
+    for (Instruction &instruction : instructions(function_)) {
+      auto *call = dyn_cast<CallBase>(&instruction);
+      const Need need = call ? needOf(*call, errors.contains(call->getParent())) : Need::None;
+      if (need != Need::None)
+        sites_.push_back({call});
+      if (need == Need::Frame && isUsersCall(*call))
+        framed.push_back(call->getParent());
+    }
+  }
+
+  /// As late as possible, so that a fast path without calls pays nothing, but not inside a loop.
+  void chooseStart(ArrayRef<BasicBlock *> framed) {
+    BasicBlock *entry = &function_.getEntryBlock();
+    for (BasicBlock *block : framed)
+      if (dominators_.isReachableFromEntry(block))
+        start_ = start_ ? dominators_.findNearestCommonDominator(start_, block) : block;
+    if (!start_ || start_ == entry || function_.callsFunctionThatReturnsTwice()) {
+      start_ = entry;
+      return;
+    }
+    const LoopInfo loops(dominators_);
+    while (loops.getLoopFor(start_) || start_->isEHPad())
+      start_ = dominators_.getNode(start_)->getIDom()->getBlock();
+    for (BasicBlock &block : function_)
+      if (isFramed(block))
+        for (BasicBlock *next : successors(&block))
+          if (!isFramed(*next) && !next->isEHPad() && !is_contained(exits_, Edge(&block, next)))
+            exits_.emplace_back(&block, next);
+    const auto isUnsplittable = [](const Edge &edge) {
+      return isa<IndirectBrInst, CallBrInst>(edge.first->getTerminator());
+    };
+    if (exits_.size() > mostExitEdges || any_of(exits_, isUnsplittable)) {
+      start_ = entry;
+      exits_.clear();
+    }
+  }
+
+  [[nodiscard]] bool isFramed(const BasicBlock &block) const {
+    return dominators_.isReachableFromEntry(&block) && dominators_.dominates(start_, &block);
+  }
+
+  FunctionId numberSites(TableBuilder &table) {
+    const bool growsStack = any_of(instructions(function_), [](const Instruction &instruction) {
+      const auto *variable = dyn_cast<AllocaInst>(&instruction);
+      return variable && !variable->isStaticAlloca();
+    });
+    table.beginFunction(function_);
+    for (Site &site : sites_) {
+      const bool pushes =
+          site.call->arg_size() > registerArguments || site.call->hasByValArgument();
+      const unsigned index = table.addSite(*site.call, growsStack || pushes);
+      site.code =
+          index < mostSites ? siteCode(index, callsMpiDirectly(*site.call)) : FrameWord::noCallYet;
+      wide_ |= site.code > UINT8_MAX;
+    }
+    wide_ |= module_.getDataLayout().isBigEndian();
+    return table.endFunction(function_);
+  }
+
+  void markSites() {
+    const Site *previous = nullptr;
+    for (const Site &site : sites_) {
+      CallBase &call = *site.call;
+      if (!previous || previous->code != site.code ||
+          previous->call->getParent() != call.getParent())
+        store(site.code, call);
+      previous = &site;
+      if (callsMpiDirectly(call))
+        tellBufferSizes(call);
+      if (call.hasFnAttr(Attribute::ReturnsTwice) && !call.isTerminator())
+        resume(*call.getNextNode());
+    }
+  }
+
+  void markEnds() {
+    for (BasicBlock &block : function_) {
+      if (!isFramed(block))
+        continue;
+      if (const LandingPadInst *pad = block.getLandingPadInst();
+          pad && pad->getNumClauses() > 0 && !isa<UnreachableInst>(block.getTerminator()))
+        resume(*block.getFirstInsertionPt());
+      if (CallInst *tail = block.getTerminatingMustTailCall())
+        store(FrameWord::returned, *tail);
+      else if (isa<ReturnInst>(block.getTerminator()))
+        store(FrameWord::returned, *block.getTerminator());
+    }
+    for (const auto &[from, to] : exits_) {
+      BasicBlock *last = from->getSingleSuccessor() ? from : SplitBlockPredecessors(to, from, "");
+      store(FrameWord::returned, *last->getTerminator());
+    }
+  }
+
+  void store(unsigned code, Instruction &before) {
+    IRBuilder<> builder(&before);
+    StoreInst *store =
+        builder.CreateAlignedStore(builder.getIntN(wide_ ? 16 : 8, code), frame_, Align(2));
+    store->setMetadata(LLVMContext::MD_tbaa, aliasTag_);
+    store->setNoSanitizeMetadata();
+  }
+
+  void resume(Instruction &before) {
+    IRBuilder<> builder(&before);
+    builder.SetCurrentDebugLocation(nowhere());
+    builder.CreateCall(&declareHook(module_, Hook::Resume), {frame_});
+  }
+
+  void tellBufferSizes(CallBase &call) {
+    const std::optional<Call> known = findCall(calleeOf(call)->getName());
+    if (!known || !callInfo(*known).movesData())
+      return;
+    const CallInfo &info = callInfo(*known);
+    const std::uint32_t send =
+        bufferSize(call, info.find(info.has(Role::Buffer) ? Role::Buffer : Role::SendBuffer));
+    const std::uint32_t receive = bufferSize(call, info.find(Role::RecvBuffer));
+    if (send == 0 && receive == 0)
+      return;
+    IRBuilder<> builder(&call);
+    builder.SetCurrentDebugLocation(nowhere());
+    builder.CreateCall(&declareHook(module_, Hook::Buffers),
+                       {builder.getInt32(send), builder.getInt32(receive)});
+  }
+
+  [[nodiscard]] DILocation *nowhere() const {
+    return DILocation::get(function_.getContext(), 0, 0, function_.getSubprogram());
+  }
+
+  using Edge = std::pair<BasicBlock *, BasicBlock *>;
+
+  Function &function_;
+  Module &module_;
+  const Survey &survey_;
+  MDNode *aliasTag_;
+  DominatorTree dominators_;
+  SmallVector<Site> sites_;
+  BasicBlock *start_ = nullptr; ///< The frame lives in the blocks that this one dominates.
+  SmallVector<Edge> exits_;
+  Value *frame_ = nullptr;
+  bool wide_ = false;
+};
+
+bool canHaveFrame(const Function &function, FrameOptions options) {
+  // A resolver runs before the hooks are bound.
+  return !function.isDeclarationForLinker() && function.getSubprogram() &&
+         !function.hasFnAttribute(Attribute::Naked) &&
+         none_of(function.users(), [](const User *user) { return isa<GlobalIFunc>(user); }) &&
+         !(options.optimisedAtLink && function.hasFnAttribute(Attribute::AlwaysInline));
+}
+
+} // namespace
+
+std::size_t addFrames(Module &module, const Survey &survey, FrameOptions options) {
+  MDNode *aliasTag = siteAliasTag(module.getContext(), options.isCxx);
+  TableBuilder table(survey);
+  std::size_t bytes = 0;
+  for (Function &function : module) {
+    if (!canHaveFrame(function, options) || survey.inert.contains(function.getSubprogram()))
+      continue;
+    const std::size_t growth = Framer(function, survey, aliasTag).run(table);
+    bytes += growth;
+    // Frames are told apart by their stack addresses, so two must never share one function.
+    if (growth > 0 && options.optimisedAtLink)
+      function.addFnAttr(Attribute::NoInline);
+  }
+  defineHooks(module);
+  return bytes + table.emit(module);
+}
+
+} // namespace mpilint

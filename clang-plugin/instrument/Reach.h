@@ -1,0 +1,44 @@
+// Tells which calls of a unit may lead to MPI.
+#pragma once
+
+#include <cstdint>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringRef.h>
+
+namespace llvm {
+class CallBase;
+class Function;
+class Module;
+} // namespace llvm
+
+namespace mpilint {
+
+enum class Reach : std::uint8_t {
+  Nothing,
+  Unknown, ///< Leaves the unit, or makes an MPI call that is no collective.
+  Likely,  ///< Calls a function of another unit that is named like a collective.
+  Collective,
+};
+
+/// Whether the name is one of the C++ standard library's.
+bool isStandardName(llvm::StringRef name);
+bool callsMpiDirectly(const llvm::CallBase &call);
+
+/// What a call reaches, for all that is known without its callee's body.
+Reach reachWithoutBody(const llvm::CallBase &call);
+
+class ReachMap {
+public:
+  explicit ReachMap(const llvm::Module &module);
+
+  [[nodiscard]] Reach of(const llvm::Function &function) const;
+  [[nodiscard]] Reach of(const llvm::CallBase &call) const;
+
+private:
+  llvm::DenseMap<const llvm::Function *, Reach> reach_;
+};
+
+/// The callee, seen through aliases; null for an indirect call.
+llvm::Function *calleeOf(const llvm::CallBase &call);
+
+} // namespace mpilint

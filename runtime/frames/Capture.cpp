@@ -1,0 +1,140 @@
+// Captures the calling thread's path at an MPI call, and logs each distinct path once.
+#include "runtime/frames/Capture.h"
+
+#include "runtime/frames/FrameArray.h"
+
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <link.h>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <unordered_set>
+#include <utility>
+
+namespace mpilint {
+namespace {
+
+using Slots = std::span<const FrameSlot>;
+
+/// Maps what is quick to hash, an address included, to the ID of a path that has been logged.
+/// `check` is the key xor the ID, so that a reader needs no lock to notice a torn entry.
+struct CacheEntry {
+  std::atomic<std::uint64_t> check;
+  std::atomic<PathId> path;
+};
+constexpr unsigned cacheBits = 12;
+std::array<CacheEntry, 1U << cacheBits> cache;
+
+std::mutex logLock;
+std::atomic<RankPaths *> area;
+
+/// Never destroyed: programs call MPI from their own static destructors.
+std::unordered_set<PathId> &logged() {
+  static auto *paths = new std::unordered_set<PathId>;
+  return *paths;
+}
+
+/// The multiplication is off the chain that links one frame to the next.
+std::uint64_t extend(std::uint64_t hash, std::uint64_t value) {
+  return (std::rotl(hash, 23) * 3) + (value * goldenRatio);
+}
+
+/// An address as its module's file name and an offset, which address randomisation leaves alone.
+std::uint64_t stableAddress(std::uintptr_t address) {
+  std::uint64_t result = address;
+  const auto visit = [](dl_phdr_info *module, std::size_t, void *data) {
+    std::uint64_t &address = *static_cast<std::uint64_t *>(data);
+    const std::uint64_t offset = address - module->dlpi_addr;
+    for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+      if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
+        address = extend(std::hash<std::string_view>()(basename(module->dlpi_name)), offset);
+        return 1;
+      }
+    }
+    return 0;
+  };
+  dl_iterate_phdr(visit, &result);
+  return result;
+}
+
+void forgetPaths() {
+  logged().clear();
+  for (CacheEntry &entry : cache)
+    entry.path.store(0, std::memory_order_relaxed);
+}
+
+void log(RankPaths &paths, PathId path, Slots slots, std::uintptr_t returnAddress) {
+  if (paths.logUsed + RankPaths::headerWords + slots.size() > paths.log.size()) {
+    // The paths that are still in use come back at their next call.
+    paths.logUsed = 0;
+    forgetPaths();
+  }
+  if (!logged().insert(path).second)
+    return;
+  std::uint32_t used = paths.logUsed;
+  for (const std::uint64_t word : {path, std::uint64_t{returnAddress}, std::uint64_t{slots.size()}})
+    paths.log[used++] = word;
+  for (const FrameSlot &slot : slots)
+    paths.log[used++] = std::bit_cast<std::uint64_t>(slot.word);
+  std::atomic_ref(paths.logUsed).store(used, std::memory_order_release);
+}
+
+[[gnu::noinline]] PathId identify(std::uint64_t framesHash, Slots slots,
+                                  std::uintptr_t returnAddress, CacheEntry &entry,
+                                  std::uint64_t key) {
+  const PathId path = extend(framesHash, returnAddress != 0 ? stableAddress(returnAddress) : 0) | 1;
+  const std::lock_guard lock(logLock);
+  if (RankPaths *paths = area)
+    log(*paths, path, slots, returnAddress);
+  entry.path.store(path, std::memory_order_relaxed);
+  entry.check.store(key ^ path, std::memory_order_relaxed);
+  return path;
+}
+
+Slots liveSlots(std::uintptr_t stackTop) {
+  if (!frameThread.ownsStack(stackTop))
+    return {};
+  const ThreadFrames &frames = *frameThread.frames;
+  const Slots slots(frames.slots.data(), liveDepth(frames, stackTop));
+  return !slots.empty() && isCarvedFrom(slots.back(), stackTop) ? Slots() : slots;
+}
+
+} // namespace
+
+PathId capturePath(Caller caller) {
+  Slots slots = liveSlots(caller.stackTop);
+  std::uint64_t hash = 0;
+  for (const FrameSlot &slot : slots) {
+    // Frames above one that has returned were left by an exception that we did not see caught.
+    if (slot.word.site == FrameWord::returned) [[unlikely]] {
+      slots = Slots(slots.data(), &slot);
+      break;
+    }
+    hash = extend(hash, (std::uint64_t{slot.word.function} << 16) | slot.word.site);
+  }
+  const bool complete = !slots.empty() && callsMpi(slots.back().word.site);
+  const BufferSizes announced = std::exchange(frameThread.announced, {});
+  frameThread.buffers = complete ? announced : BufferSizes{};
+
+  const std::uintptr_t returnAddress = complete ? 0 : caller.returnAddress;
+  const std::uint64_t key = extend(hash, returnAddress);
+  CacheEntry &entry = cache[key >> (64 - cacheBits)];
+  const PathId path = entry.path.load(std::memory_order_relaxed);
+  if ((entry.check.load(std::memory_order_relaxed) ^ path) == key && path != 0) [[likely]]
+    return path;
+  return identify(hash, slots, returnAddress, entry, key);
+}
+
+BufferSizes knownBufferSizes() { return frameThread.buffers; }
+
+void usePathArea(RankPaths *paths) {
+  const std::lock_guard lock(logLock);
+  forgetPaths();
+  area = paths;
+}
+
+RankPaths *pathArea() { return area; }
+
+} // namespace mpilint

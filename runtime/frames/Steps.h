@@ -1,0 +1,45 @@
+// A call path as the source has it: one step for each call, inlined or not, with its guards.
+#pragma once
+
+#include "runtime/frames/Decode.h"
+
+#include <map>
+#include <mpilint/SiteTable.h>
+#include <span>
+
+namespace mpilint {
+
+struct Step {
+  const SiteTable *table = nullptr;
+  const SiteTable::Routine *routine = nullptr;
+  const SiteTable::Place *place = nullptr; ///< Null if the function has made no call yet.
+  FunctionId function = 0;                 ///< Set unless the routine was inlined.
+  bool gapBelow = false;
+
+  [[nodiscard]] unsigned line() const { return place != nullptr ? place->line : routine->line; }
+};
+
+/// Outermost first.
+std::vector<Step> stepsOf(const RawPath &path, const SiteTables &tables);
+
+std::string fileOf(const SiteTable &table, const SiteTable::Routine &routine);
+
+/// Also across units, each of which has its own record of an inline function.
+bool sameRoutine(const Step &a, const Step &b);
+
+/// How many steps the paths share.
+std::size_t sharedSteps(std::span<const Step> a, std::span<const Step> b);
+
+struct Condition {
+  std::uint64_t ways = 0; ///< A bit for each way that leads to the call.
+  unsigned distance = 0;  ///< 0 for the innermost.
+};
+
+/// All branches that decide whether the step is taken, by their index in its routine.
+std::map<std::uint32_t, Condition> conditionsOf(const Step &step);
+
+/// Whether the source offers the two paths as choices: where they part, each is under a condition
+/// that the other is not. Ranks that take one each are then doing what the author meant.
+bool areAlternatives(std::span<const Step> a, std::span<const Step> b);
+
+} // namespace mpilint
