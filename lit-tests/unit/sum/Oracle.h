@@ -1,6 +1,7 @@
 // Hard inputs for sums, and their correctly rounded results from MPFR.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -65,9 +66,9 @@ std::vector<Real> hardValues(std::mt19937_64 &random, int kind, std::size_t coun
     const auto fraction = static_cast<Real>(static_cast<std::int64_t>(random()) * 0x1p-63);
     return std::ldexp(fraction, std::clamp(exponent, lowest, highest));
   };
-  const Real specials[] = {Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),
-                           -Limits::quiet_NaN(), Limits::max(),      -Limits::max(),
-                           Limits::denorm_min(), -Real(0)};
+  const Real specials[] = {
+      Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),  -Limits::quiet_NaN(),
+      Limits::max(),      -Limits::max(),      Limits::denorm_min(), -Real(0)};
   const int centre = between(lowest, highest);
   const int spread = between(0, highest / 4);
 
@@ -76,24 +77,46 @@ std::vector<Real> hardValues(std::mt19937_64 &random, int kind, std::size_t coun
     const Real sign = random() % 2 == 0 ? 1 : -1;
     Real &value = values[i];
     switch (kind) {
-    case 0: value = scaled(between(-3, 3)); break;
-    case 1: value = scaled(centre + between(-spread, spread)); break;
-    case 2: value = scaled(between(lowest, highest - 20)); break;
+    case 0:
+      value = scaled(between(-3, 3));
+      break;
+    case 1:
+      value = scaled(centre + between(-spread, spread));
+      break;
+    case 2:
+      value = scaled(between(lowest, highest - 20));
+      break;
     case 3: // Nearly everything cancels.
       value = i % 3 == 2 ? -values[i - 2] : scaled(between(0, spread) - (i % 3 == 1 ? 100 : 0));
       break;
-    case 4: value = scaled(between(lowest, lowest + 60)); break;
-    case 5: value = i % 2 == 1 && random() % 8 != 0 ? -values[i - 1] : scaled(highest); break;
-    case 6: // Ties, and near ties.
-      value = i == 0 ? 1 : i == 1 ? Limits::epsilon() / 2 : random() % count < 2 ? sign * std::ldexp(Real(1), between(lowest, -Limits::digits)) : 0;
+    case 4:
+      value = scaled(between(lowest, lowest + 60));
       break;
-    case 7: value = random() % count == 0 ? Real(0) : -Real(0); break;
-    case 8: value = random() % count < 2 ? specials[random() % std::size(specials)] : scaled(0); break;
+    case 5:
+      value = i % 2 == 1 && random() % 8 != 0 ? -values[i - 1] : scaled(highest);
+      break;
+    case 6: // Ties, and near ties.
+      value = i == 0                 ? 1
+              : i == 1               ? Limits::epsilon() / 2
+              : random() % count < 2 ? sign * std::ldexp(Real(1), between(lowest, -Limits::digits))
+                                     : 0;
+      break;
+    case 7:
+      value = random() % count == 0 ? Real(0) : -Real(0);
+      break;
+    case 8:
+      value = random() % count < 2 ? specials[random() % std::size(specials)] : scaled(0);
+      break;
     case 9: // The scale drifts from one block of terms to the next.
       value = scaled(centre + (spread - highest / 8) * static_cast<int>(i / 700));
       break;
-    case 10: value = static_cast<Real>(between(-2, 2)); break;
-    default: value = random() % 500 == 0 ? scaled(between(lowest, highest)) : i / 2500 % 2 == 0 ? 0 : std::nextafter(Real(2), Real(0));
+    case 10:
+      value = static_cast<Real>(between(-2, 2));
+      break;
+    default:
+      value = random() % 500 == 0 ? scaled(between(lowest, highest))
+              : i / 2500 % 2 == 0 ? 0
+                                  : std::nextafter(Real(2), Real(0));
     }
   }
   return values;
