@@ -6,6 +6,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
 
 using namespace llvm;
 
@@ -17,7 +18,7 @@ constexpr std::size_t bytesPerInstruction = 4;
 constexpr std::size_t bytesPerRow = 6;
 constexpr std::size_t bytesPerFunction = 32;
 constexpr std::size_t bytesPerUnit = 200;
-constexpr std::size_t budgetPercent = 7;
+constexpr std::size_t budgetPercent = 6;
 
 // What is lost in the padding of a binary's segments anyway.
 constexpr std::size_t allowanceOfMain = 1200;
@@ -87,6 +88,13 @@ std::vector<FunctionLines> chooseLines(Module &module, const Survey &survey, std
   return all;
 }
 
+/// The back end would mark each instruction that it makes up, which doubles the table.
+void omitRowsWithoutLine() {
+  cl::Option *option = cl::getRegisteredOptions().lookup("use-unknown-locations");
+  if (option && option->getNumOccurrences() == 0)
+    option->addOccurrence(0, option->ArgStr, "Disable");
+}
+
 /// Without inlined scopes, which would cost more than the lines.
 void attach(const FunctionLines &lines, DIBuilder &builder) {
   const Row &first = lines.rows.front();
@@ -119,6 +127,7 @@ void keepOnlyCrashLines(Module &module, const Survey &survey, std::size_t spentB
   StripDebugInfo(module);
   if (!unit)
     return;
+  omitRowsWithoutLine();
   DIBuilder builder(module);
   builder.createCompileUnit(unit->getSourceLanguage(), unit->getFile(), "", true, "", 0, "",
                             DICompileUnit::LineTablesOnly, 0, false, false,

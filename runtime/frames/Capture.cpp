@@ -29,6 +29,7 @@ std::array<CacheEntry, 1U << cacheBits> cache;
 
 std::mutex logLock;
 std::atomic<RankPaths *> area;
+bool (*commitPart)(const void *, std::size_t) = nullptr;
 
 /// Never destroyed: programs call MPI from their own static destructors.
 std::unordered_set<PathId> &logged() {
@@ -66,12 +67,14 @@ void forgetPaths() {
 }
 
 void log(RankPaths &paths, PathId path, Slots slots, std::uintptr_t returnAddress) {
-  if (paths.logUsed + RankPaths::headerWords + slots.size() > paths.log.size()) {
+  const std::size_t words = RankPaths::headerWords + slots.size();
+  if (paths.logUsed + words > paths.log.size()) {
     // The paths that are still in use come back at their next call.
     paths.logUsed = 0;
     forgetPaths();
   }
-  if (!logged().insert(path).second)
+  if (!logged().insert(path).second ||
+      !commitInPathArea(&paths.log[paths.logUsed], words * sizeof(std::uint64_t)))
     return;
   std::uint32_t used = paths.logUsed;
   for (const std::uint64_t word : {path, std::uint64_t{returnAddress}, std::uint64_t{slots.size()}})
@@ -129,12 +132,17 @@ PathId capturePath(Caller caller) {
 
 BufferSizes knownBufferSizes() { return frameThread.buffers; }
 
-void usePathArea(RankPaths *paths) {
+void usePathArea(RankPaths *paths, bool (*commit)(const void *, std::size_t)) {
   const std::lock_guard lock(logLock);
   forgetPaths();
   area = paths;
+  commitPart = commit;
 }
 
 RankPaths *pathArea() { return area; }
+
+bool commitInPathArea(const void *start, std::size_t size) {
+  return commitPart == nullptr || commitPart(start, size);
+}
 
 } // namespace mpilint

@@ -3,6 +3,7 @@
 
 #include "runtime/frames/Areas.h"
 
+#include <cstddef>
 #include <cstdint>
 
 namespace mpilint {
@@ -32,8 +33,10 @@ struct BufferSizes {
 BufferSizes knownBufferSizes();
 
 /// Names the zeroed area in which this rank logs paths and partings; null stops the logging.
-void usePathArea(RankPaths *area);
+/// `commit` backs a part of it with memory before its first use, or returns false.
+void usePathArea(RankPaths *area, bool (*commit)(const void *, std::size_t) = nullptr);
 RankPaths *pathArea();
+bool commitInPathArea(const void *start, std::size_t size);
 
 /// From now on the calling thread's frames show in `area`, a page-aligned part of a shared mapping.
 /// Live functions hold pointers into the array, so the area's pages are mapped over it and `area`

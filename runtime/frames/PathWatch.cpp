@@ -26,8 +26,10 @@ void saveParting(const CollectiveCall &call) {
   if (paths == nullptr)
     return;
   constexpr unsigned half = RankPaths::partingsKept / 2;
-  const unsigned count = paths->partingCount++;
+  const unsigned count = paths->partingCount;
   SavedParting &saved = paths->partings[count < half ? count : half + (count % half)];
+  if (!commitInPathArea(&saved, sizeof saved))
+    return;
   std::atomic_ref(saved.number).store(0);
   saved.communicator = call.communicator;
   saved.path = call.path;
@@ -35,6 +37,7 @@ void saveParting(const CollectiveCall &call) {
   const Trail *trail = threadTrail();
   saved.trail = trail != nullptr ? *trail : Trail{};
   std::atomic_ref(saved.number).store(call.number);
+  ++paths->partingCount;
 }
 
 const SiteTables &ownTables() {

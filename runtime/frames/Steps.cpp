@@ -91,6 +91,17 @@ std::map<std::uint32_t, Condition> conditionsOf(const Step &step) {
   return conditions;
 }
 
+bool areOppositeArms(std::span<const Step> a, std::span<const Step> b) {
+  const std::size_t shared = sharedSteps(a, b);
+  if (shared == a.size() || shared == b.size() || !sameRoutine(a[shared], b[shared]))
+    return false;
+  const std::map<std::uint32_t, Condition> others = conditionsOf(b[shared]);
+  return std::ranges::any_of(conditionsOf(a[shared]), [&](const auto &entry) {
+    const auto found = others.find(entry.first);
+    return found != others.end() && (entry.second.ways & found->second.ways) == 0;
+  });
+}
+
 bool areAlternatives(std::span<const Step> a, std::span<const Step> b) {
   const std::size_t shared = sharedSteps(a, b);
   if (shared == a.size() || shared == b.size())

@@ -38,6 +38,9 @@ struct Condition {
 /// All branches that decide whether the step is taken, by their index in its routine.
 std::map<std::uint32_t, Condition> conditionsOf(const Step &step);
 
+/// Whether the paths part in different arms of one branch.
+bool areOppositeArms(std::span<const Step> a, std::span<const Step> b);
+
 /// Whether the source offers the two paths as choices: where they part, each is under a condition
 /// that the other is not. Ranks that take one each are then doing what the author meant.
 bool areAlternatives(std::span<const Step> a, std::span<const Step> b);

@@ -1,0 +1,221 @@
+// Tells where the ranks' call paths first differed, and which branch made them differ.
+#include "runtime/diagnose/Parting.h"
+
+#include "runtime/agree/CallText.h"
+#include "runtime/diagnose/Camps.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <ranges>
+
+namespace mpilint {
+namespace {
+
+constexpr std::size_t mostBranches = 3;
+constexpr std::size_t mostCampsShown = 3;
+constexpr std::size_t mostRivals = 4;
+constexpr std::size_t mostFramesShown = 4;
+
+/// A suspect, and the two camps that were compared to find it.
+struct Accusation {
+  Suspect suspect;
+  std::array<const Camp *, 2> camps{};
+};
+
+enum class Design : std::uint8_t {
+  Intended,  ///< The paths lie in the two arms of one branch.
+  Plausible, ///< Or cannot be judged.
+  Unintended,
+};
+
+Design designOf(const Meeting &meeting) {
+  Design worst = Design::Intended;
+  const Camp &first = meeting.camps.front();
+  for (const Camp &other : meeting.camps | std::views::drop(1) | std::views::take(mostRivals)) {
+    const std::vector<Step> &a = first.side.steps;
+    const std::vector<Step> &b = other.side.steps;
+    // The optimiser may have copied a call.
+    if (first.stack == other.stack || areOppositeArms(a, b))
+      continue;
+    const bool plausible = a.empty() || b.empty() || areAlternatives(a, b);
+    worst = std::max(worst, plausible ? Design::Plausible : Design::Unintended);
+  }
+  return meeting.rooted ? std::min(worst, Design::Plausible) : worst;
+}
+
+/// The earliest parting that the author cannot have meant, with the doubtful ones that lead
+/// straight up to it or to the fault. Another communicator's counts only if this one has none.
+const Meeting *firstParting(const std::vector<Meeting> &saved, const Meeting &fault) {
+  const Meeting *first = nullptr;
+  const Meeting *elsewhere = nullptr;
+  std::uint64_t next = fault.number;
+  for (const Meeting &meeting : saved | std::views::reverse) {
+    const bool here = meeting.communicator == fault.communicator;
+    if (here && meeting.number >= fault.number)
+      continue;
+    const Design design = designOf(meeting);
+    if (!here) {
+      elsewhere = design == Design::Unintended ? &meeting : elsewhere;
+    } else if (design == Design::Unintended ||
+               (design == Design::Plausible && meeting.number + 1 == next)) {
+      first = &meeting;
+      next = meeting.number;
+    }
+  }
+  return first != nullptr ? first : elsewhere;
+}
+
+/// Compares the first camp with the largest others, and keeps the comparison that tells most.
+std::vector<Accusation> accuse(Scene &scene, const Meeting &meeting, bool pathsMatter) {
+  std::vector<const Camp *> rivals;
+  for (const Camp &camp : meeting.camps | std::views::drop(1))
+    rivals.push_back(&camp);
+  std::ranges::stable_sort(rivals, std::greater(),
+                           [](const Camp *camp) { return camp->ranks.size(); });
+  std::vector<Accusation> best;
+  for (const Camp *rival : rivals | std::views::take(mostRivals)) {
+    const Camp *first = &meeting.camps.front();
+    std::array sides{first->side, rival->side};
+    if (!pathsMatter)
+      sides = {Side{{}, first->side.trail}, Side{{}, rival->side.trail}};
+    // A rank that is still computing may yet arrive, so where it is proves nothing.
+    const bool needsProof = pathsMatter && (!first->inMpi || !rival->inMpi || !first->arrived);
+    std::vector<Accusation> found;
+    for (const Suspect &suspect : findSuspects(sides, scene.siteTables()))
+      if (!needsProof || suspect.isProven())
+        found.push_back({suspect, {first, rival}});
+    if (!found.empty() &&
+        (best.empty() || found.front().suspect.score > best.front().suspect.score))
+      best = std::move(found);
+  }
+  return best;
+}
+
+std::string evidenceText(const Accusation &accusation) {
+  const Suspect &suspect = accusation.suspect;
+  const std::string own = accusation.camps[suspect.side]->ranks.text();
+  const std::string other = accusation.camps[1 - suspect.side]->ranks.text();
+  switch (suspect.evidence) {
+  case Suspect::Evidence::Diverged:
+  case Suspect::Evidence::Separates:
+    return fmt::format("went one way on {} and the other way on {}", own, other);
+  case Suspect::Evidence::Left:
+    return fmt::format("took its error exit on {} and not on {}", own, other);
+  case Suspect::Evidence::Guards:
+    return fmt::format("led {} to the call, and may have turned {} away", own, other);
+  case Suspect::Evidence::Orders:
+    return fmt::format("repeats an indirect call that led {} and {} to different functions", own,
+                       other);
+  }
+  return {};
+}
+
+Remark branchRemark(const Accusation &accusation) {
+  const Suspect &suspect = accusation.suspect;
+  const StackFrame place{suspect.routine->name, fileOf(*suspect.table, *suspect.routine),
+                         static_cast<int>(suspect.branch->line)};
+  return {
+      fmt::format("branch {} in {} {}", placeText(place), place.function, evidenceText(accusation)),
+      1, place};
+}
+
+/// From the call out to the function in which this stack and the other part.
+std::string pathText(const Stack &stack, const Stack &other) {
+  const auto parted = std::mismatch(stack.rbegin(), stack.rend(), other.rbegin(), other.rend());
+  const auto length = static_cast<std::size_t>(std::max<std::ptrdiff_t>(
+      stack.rend() - parted.first, std::min<std::ptrdiff_t>(std::ssize(stack), 1)));
+  std::vector<std::string> frames;
+  for (std::size_t i = 0; i < length; ++i) {
+    if (length <= mostFramesShown || i < mostFramesShown / 2 || length - i <= mostFramesShown / 2)
+      frames.push_back(fmt::format("{} {}", stack[i].function, placeText(stack[i])));
+    else if (frames.back() != "...")
+      frames.emplace_back("...");
+  }
+  return frames.empty() ? "an unknown place" : fmt::format("{}", fmt::join(frames, " < "));
+}
+
+void tellParting(Scene &scene, const Meeting &parting, const Meeting &fault, bool faultCompleted,
+                 std::vector<Remark> &remarks) {
+  if (parting.communicator == fault.communicator) {
+    const std::uint64_t count = fault.number - parting.number + (faultCompleted ? 1 : 0);
+    remarks.push_back(
+        {fmt::format("The ranks first parted at #{}, so the {} suspect:", parting.number,
+                     count == 1 ? "result of 1 collective is"
+                                : fmt::format("results of {} collectives are", count))});
+  } else {
+    remarks.push_back({fmt::format("The ranks parted earlier, at #{} on {}, so its results from "
+                                   "there on are suspect:",
+                                   parting.number, scene.nameOf(parting.communicator))});
+  }
+  for (const Camp &camp : parting.camps | std::views::take(mostCampsShown)) {
+    const Camp &other = parting.camps[&camp == parting.camps.data() ? 1 : 0];
+    remarks.push_back({fmt::format("{} called it from {}", camp.ranks.text(),
+                                   pathText(*camp.stack, *other.stack)),
+                       1});
+  }
+}
+
+std::string headingAtFault(const Meeting &fault, const Accusation &first) {
+  if (!first.camps[0]->arrived || !first.camps[1]->arrived)
+    return "Where the ranks parted:";
+  if (first.camps[0]->stack == first.camps[1]->stack)
+    return "The ranks came by the same call path, but on the way:";
+  return fmt::format("The ranks first parted at this collective, #{}:", fault.number);
+}
+
+bool canComeFromParting(IncidentKind kind) {
+  using enum IncidentKind;
+  return std::ranges::count(std::array{CollectiveMismatch, TypeMismatch, SlippedCollective,
+                                       Deadlock, ReliesOnBuffering, FreeOrder, LateRank,
+                                       MissingFinalize},
+                            kind) != 0;
+}
+
+} // namespace
+
+void explainParting(Scene &scene, const Incident &incident, Problem &problem) {
+  const Meeting fault = meetingAtFault(scene, incident, problem.parties);
+  const std::vector<Meeting> saved = savedMeetings(scene);
+  const Meeting *parting = firstParting(saved, fault);
+  const bool isSlip = incident.kind == IncidentKind::SlippedCollective;
+
+  std::vector<Accusation> accusations;
+  if (parting != nullptr) {
+    tellParting(scene, *parting, fault, isSlip, problem.remarks);
+    accusations = accuse(scene, *parting, true);
+  }
+  // After a slip the ranks have gone on, and their counts no longer belong to this collective.
+  if (canComeFromParting(incident.kind) && !(isSlip && parting != nullptr)) {
+    const bool explained = !accusations.empty();
+    const std::vector<Accusation> late =
+        accuse(scene, fault, incident.kind != IncidentKind::FreeOrder);
+    if (parting == nullptr && !late.empty())
+      problem.remarks.push_back({headingAtFault(fault, late.front())});
+    if (explained && !late.empty() && late.front().suspect.isProven())
+      accusations.insert(accusations.begin() + std::min(std::ssize(accusations), std::ptrdiff_t{2}),
+                         late.front());
+    else if (!explained)
+      accusations = late;
+  }
+
+  std::set<StackFrame> told;
+  for (const Accusation &accusation : accusations)
+    if (Remark remark = branchRemark(accusation);
+        told.size() < mostBranches && told.insert(remark.place).second)
+      problem.remarks.push_back(std::move(remark));
+}
+
+Problem explainSlip(Scene &scene, const Incident &incident) {
+  Problem problem{incident.kind, Severity::Warning,
+                  fmt::format("collectives on {} have slipped: #{} pairs unrelated calls",
+                              scene.nameOf(incident.communicator), incident.number)};
+  problem.hint = "The arguments match, so MPI goes on, but it combines the wrong values.";
+  for (const Camp &camp : meetingAtFault(scene, incident, {}).camps) {
+    const RankSnapshot &rank = *scene.snapshot.rank(camp.ranks.front());
+    if (const RankSnapshot::Found found = rank.find(incident.communicator, incident.number))
+      problem.parties.push_back({camp.ranks, describeCall(found.entry->call), *camp.stack});
+  }
+  return problem;
+}
+
+} // namespace mpilint
