@@ -136,22 +136,21 @@ std::optional<Tally> Rounds::meet(std::uint64_t number, Wait wait, const Tally &
   const auto kind = static_cast<std::uint8_t>(wait);
   lastSlot_ = 2 * kind + (turn_[kind] ^= 1);
 
+  const bool leads = seating_.self == 0;
+  const bool spread = seating_.leaders.size() > 1;
   Tally total = mine;
+  bool met = true;
   if (own_) {
     if (payload)
       own_->rounds[lastSlot_].payload = *payload;
     own_->rounds[lastSlot_].write(round_, mine);
+    met = leads || !spread ? addMates(number, total, link) : awaitVerdict(number, total, link);
   } else if (peers_.size() > 1) {
+    // Nobody waits for a rank without a block, so it must not read theirs.
     total.flags |= Tally::NoRoom;
   }
-
-  bool met = false;
-  if (seating_.leaders.size() == 1) {
-    met = addMates(number, total, link);
-  } else if (seating_.self != 0) {
-    met = awaitVerdict(number, total, link);
-  } else {
-    met = addMates(number, total, link) && addNodes(total, link);
+  if (leads && spread) {
+    met = met && addNodes(total, link);
     if (met && own_)
       own_->verdict.write(round_, total);
   }

@@ -1,1 +1,2 @@
+add_subdirectory(calls)
 add_subdirectory(sums)

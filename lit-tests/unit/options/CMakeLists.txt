@@ -1,0 +1,1 @@
+mpilint_unit_test(options SOURCES OptionsTest.cpp LIBRARIES mpilint-core)
