@@ -18,11 +18,11 @@ constexpr std::size_t bytesPerInstruction = 4;
 constexpr std::size_t bytesPerRow = 6;
 constexpr std::size_t bytesPerFunction = 32;
 constexpr std::size_t bytesPerUnit = 200;
-constexpr std::size_t budgetPercent = 6;
+constexpr std::size_t budgetPercent = 5;
 
-// What is lost in the padding of a binary's segments anyway.
-constexpr std::size_t allowanceOfMain = 1200;
-constexpr std::size_t smallUnit = 300;
+/// Once per program; less than what is lost in the padding of a binary's segments anyway.
+constexpr std::size_t allowanceOfMain = 1500;
+
 
 /// From this instruction on, the function is at this line.
 struct Row {
@@ -68,12 +68,10 @@ std::vector<Row> rowsOf(const Function &function, const Survey &survey) {
 /// The cheapest functions first, so that the budget covers as many as it can.
 std::vector<FunctionLines> chooseLines(Module &module, const Survey &survey, std::size_t spent) {
   std::vector<FunctionLines> all;
-  std::size_t wanted = 0;
+  
   for (Function &function : module)
     if (std::vector<Row> rows = rowsOf(function, survey); !rows.empty())
-      wanted += all.emplace_back(FunctionLines{&function, std::move(rows)}).bytes();
-  if (wanted <= smallUnit)
-    return all;
+      all.push_back({&function, std::move(rows)});
 
   const Function *main = module.getFunction("main");
   const std::size_t share =
