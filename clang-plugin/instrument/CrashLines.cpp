@@ -23,7 +23,6 @@ constexpr std::size_t budgetPercent = 5;
 /// Once per program; less than what is lost in the padding of a binary's segments anyway.
 constexpr std::size_t allowanceOfMain = 1500;
 
-
 /// From this instruction on, the function is at this line.
 struct Row {
   const Instruction *start = nullptr;
@@ -68,7 +67,7 @@ std::vector<Row> rowsOf(const Function &function, const Survey &survey) {
 /// The cheapest functions first, so that the budget covers as many as it can.
 std::vector<FunctionLines> chooseLines(Module &module, const Survey &survey, std::size_t spent) {
   std::vector<FunctionLines> all;
-  
+
   for (Function &function : module)
     if (std::vector<Row> rows = rowsOf(function, survey); !rows.empty())
       all.push_back({&function, std::move(rows)});

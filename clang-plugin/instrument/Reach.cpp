@@ -42,9 +42,11 @@ bool namedLikeCollective(StringRef name) {
 }
 
 Reach reachOfDeclaration(const Function &function) {
+  const StringRef name = function.getName();
+  if (name == "llvm.coro.resume" || name == "llvm.coro.destroy")
+    return Reach::Unknown;
   if (function.isIntrinsic() || function.onlyReadsMemory())
     return Reach::Nothing;
-  const StringRef name = function.getName();
   if (const std::optional<Call> call = findCall(name)) {
     const CallInfo &info = callInfo(*call);
     if (info.isCollective())

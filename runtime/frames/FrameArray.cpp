@@ -7,6 +7,9 @@
 #include <sys/mman.h>
 
 namespace mpilint {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local FrameThread frameThread;
+
 namespace {
 
 struct alignas(scratchLineBytes) ScratchLine {
@@ -154,8 +157,6 @@ Trail *threadTrail() {
 
 using namespace mpilint;
 
-#pragma GCC visibility push(default)
-
 FrameWord *mpilint_enter(FunctionId function, std::uintptr_t stackTop) {
   const auto stackBottom = reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa());
   if (!frameThread.ownsStack(stackTop)) [[unlikely]]
@@ -188,5 +189,3 @@ void mpilint_branch(BranchId branch, std::uint32_t way) {
 void mpilint_buffers(std::uint32_t send, std::uint32_t receive) {
   frameThread.announced = {send, receive};
 }
-
-#pragma GCC visibility pop

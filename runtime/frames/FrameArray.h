@@ -21,7 +21,7 @@ struct FrameThread {
   }
 };
 
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local FrameThread frameThread;
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local FrameThread frameThread;
 
 /// How many frames are live, seen from a function that was called with this stack pointer.
 /// A frame at or below it is dead, even if an exception kept it from saying so.

@@ -39,7 +39,7 @@ inline constexpr std::uint64_t goldenRatio = 0x9E3779B97F4A7C15;
 } // namespace mpilint
 
 // Instrumented code refers to these weakly, so it links and runs without the runtime.
-// NOLINTBEGIN(readability-identifier-naming)
+#pragma GCC visibility push(default)
 extern "C" {
 /// Pushes a frame. `stackTop` is the stack pointer from before the function was called.
 mpilint::FrameWord *mpilint_enter(mpilint::FunctionId function, std::uintptr_t stackTop);
@@ -50,4 +50,4 @@ void mpilint_branch(mpilint::BranchId branch, std::uint32_t way);
 /// Tells how many bytes the buffers of the MPI call that follows hold at most; 0 if unknown.
 void mpilint_buffers(std::uint32_t send, std::uint32_t receive);
 }
-// NOLINTEND(readability-identifier-naming)
+#pragma GCC visibility pop

@@ -12,7 +12,8 @@ extern unsigned lines[], checks;
 extern jmp_buf *landing;
 unsigned draw(unsigned limit);
 #define CHECK (lines[depth] = __LINE__, ++checks, MPIX_Check_path(lines, depth + 1))
-#define CALL(f) (lines[depth] = __LINE__, f(depth + 1))
+// The store keeps recursion from becoming a loop.
+#define CALL(f) (lines[depth] = __LINE__, f(depth + 1), lines[depth + 1] = 0)
 #define BEGIN if (depth > 9) return;
 """
 MAIN = """\
