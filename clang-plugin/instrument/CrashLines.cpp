@@ -77,7 +77,10 @@ std::vector<FunctionLines> chooseLines(Module &module, const Survey &survey, std
       module.getInstructionCount() * bytesPerInstruction * budgetPercent / 100;
   const std::size_t left = share - std::min(share, spent + bytesPerUnit);
   std::size_t budget = main && !main->isDeclaration() ? std::max(left, allowanceOfMain) : left;
-  stable_sort(all, [](const auto &a, const auto &b) { return a.rows.size() < b.rows.size(); });
+  sort(all, [](const FunctionLines &a, const FunctionLines &b) {
+    return std::pair(a.rows.size(), a.function->getName()) <
+           std::pair(b.rows.size(), b.function->getName());
+  });
   std::size_t count = 0;
   for (; count < all.size() && all[count].bytes() <= budget; ++count)
     budget -= all[count].bytes();

@@ -42,6 +42,11 @@ SmallVector<const BasicBlock *> choosersOf(const SwitchInst &cleanup, unsigned s
   return choosers;
 }
 
+bool beginsCatch(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && call->getCalledOperand()->getName() == "__cxa_begin_catch";
+}
+
 } // namespace
 
 DenseSet<const BasicBlock *> findErrorBlocks(const Function &function) {
@@ -66,7 +71,21 @@ DenseSet<const BasicBlock *> findErrorBlocks(const Function &function) {
   return errors;
 }
 
-Flow::Flow(Function &function) : errorBlocks_(findErrorBlocks(function)) {
+DenseSet<const BasicBlock *> findUnwindBlocks(const DenseSet<const BasicBlock *> &errorBlocks) {
+  SmallVector<const BasicBlock *> pending;
+  copy_if(errorBlocks, std::back_inserter(pending), std::mem_fn(&BasicBlock::isEHPad));
+  DenseSet<const BasicBlock *> unwinding;
+  while (!pending.empty()) {
+    const BasicBlock *block = pending.pop_back_val();
+    if (errorBlocks.contains(block) && none_of(*block, beginsCatch) &&
+        unwinding.insert(block).second)
+      append_range(pending, successors(block));
+  }
+  return unwinding;
+}
+
+Flow::Flow(Function &function)
+    : errorBlocks_(findErrorBlocks(function)), unwindBlocks_(findUnwindBlocks(errorBlocks_)) {
   findPostDominators(function);
   for (BasicBlock &block : function) {
     Instruction *branch = block.getTerminator();
@@ -81,6 +100,8 @@ Flow::Flow(Function &function) : errorBlocks_(findErrorBlocks(function)) {
 }
 
 bool Flow::isErrorBlock(const BasicBlock &block) const { return errorBlocks_.contains(&block); }
+
+bool Flow::isUnwindBlock(const BasicBlock &block) const { return unwindBlocks_.contains(&block); }
 
 bool Flow::isCleanupSwitch(const Instruction &branch) {
   const auto *choice = dyn_cast<SwitchInst>(&branch);

@@ -20,6 +20,11 @@ namespace mpilint {
 /// never returns at all, since its ordinary work is then among them.
 llvm::DenseSet<const llvm::BasicBlock *> findErrorBlocks(const llvm::Function &function);
 
+/// The error blocks that only run destructors while an exception passes through. A call there needs
+/// no site of its own: the frame still names the call that threw.
+llvm::DenseSet<const llvm::BasicBlock *>
+findUnwindBlocks(const llvm::DenseSet<const llvm::BasicBlock *> &errorBlocks);
+
 /// Control dependence. Error paths guard only their own blocks: a rank that fails an assertion is
 /// not the one that makes the next call.
 class Flow {
@@ -36,6 +41,7 @@ public:
   /// The branches of the source on which the block depends directly.
   [[nodiscard]] Edges guardsOf(const llvm::BasicBlock &block) const;
   [[nodiscard]] bool isErrorBlock(const llvm::BasicBlock &block) const;
+  [[nodiscard]] bool isUnwindBlock(const llvm::BasicBlock &block) const;
 
   /// Clang leaves a scope by storing a number, running the scope's cleanups and switching on it.
   static bool isCleanupSwitch(const llvm::Instruction &branch);
@@ -47,6 +53,7 @@ private:
                      llvm::DenseSet<const llvm::BasicBlock *> &seen) const;
 
   llvm::DenseSet<const llvm::BasicBlock *> errorBlocks_;
+  llvm::DenseSet<const llvm::BasicBlock *> unwindBlocks_;
   llvm::DenseMap<const llvm::BasicBlock *, llvm::BasicBlock *> postDominator_; ///< Null: the exit.
   llvm::DenseMap<const llvm::BasicBlock *, Edges> dependences_;
 };

@@ -77,7 +77,8 @@ std::uint32_t bufferSize(const CallBase &call, std::optional<std::size_t> positi
 class Framer {
 public:
   Framer(Function &function, const Survey &survey, MDNode *aliasTag)
-      : function_(function), module_(*function.getParent()), survey_(survey), aliasTag_(aliasTag) {}
+      : function_(function), module_(*function.getParent()), survey_(survey), aliasTag_(aliasTag),
+        errorBlocks_(findErrorBlocks(function)), unwindBlocks_(findUnwindBlocks(errorBlocks_)) {}
 
   /// Returns about how many bytes the function has grown by: 0 if it needs no frame.
   std::size_t run(TableBuilder &table) {
@@ -102,7 +103,8 @@ public:
   }
 
 private:
-  [[nodiscard]] Need needOf(const CallBase &call, bool onErrorPath) const {
+  [[nodiscard]] Need needOf(const CallBase &call) const {
+    const bool onErrorPath = errorBlocks_.contains(call.getParent());
     if (call.isMustTailCall() || isa<CallBrInst>(call))
       return Need::None;
     const Function *callee = calleeOf(call);
@@ -115,10 +117,11 @@ private:
     for (const DILocation *link = call.getDebugLoc(); link; link = link->getInlinedAt())
       if (survey_.inert.contains(link->getScope()->getSubprogram()))
         return Need::None;
+    if (!onErrorPath || reach >= Reach::Likely || survey_.collective.contains(body))
+      return Need::Frame;
     // Else every small function with an assertion would pay for a frame.
-    return onErrorPath && reach < Reach::Likely && !survey_.collective.contains(body)
-               ? Need::IfFramed
-               : Need::Frame;
+    return unwindBlocks_.contains(call.getParent()) && !callsMpiDirectly(call) ? Need::None
+                                                                               : Need::IfFramed;
   }
 
   [[nodiscard]] bool isUsersCall(const CallBase &call) const {
@@ -129,10 +132,10 @@ private:
   }
 
   void findSites(SmallVectorImpl<BasicBlock *> &framed) {
-    const DenseSet<const BasicBlock *> errors = findErrorBlocks(function_);
+
     for (Instruction &instruction : instructions(function_)) {
       auto *call = dyn_cast<CallBase>(&instruction);
-      const Need need = call ? needOf(*call, errors.contains(call->getParent())) : Need::None;
+      const Need need = call ? needOf(*call) : Need::None;
       if (need != Need::None)
         sites_.push_back({call});
       if (need == Need::Frame && isUsersCall(*call))
@@ -209,7 +212,7 @@ private:
       if (!isFramed(block))
         continue;
       if (const LandingPadInst *pad = block.getLandingPadInst();
-          pad && pad->getNumClauses() > 0 && !isa<UnreachableInst>(block.getTerminator()))
+          pad && pad->getNumClauses() > 0 && !unwindBlocks_.contains(&block))
         resume(*block.getFirstInsertionPt());
       if (CallInst *tail = block.getTerminatingMustTailCall())
         store(FrameWord::returned, *tail);
@@ -262,6 +265,8 @@ private:
   Module &module_;
   const Survey &survey_;
   MDNode *aliasTag_;
+  DenseSet<const BasicBlock *> errorBlocks_;
+  DenseSet<const BasicBlock *> unwindBlocks_;
   DominatorTree dominators_;
   SmallVector<Site> sites_;
   BasicBlock *start_ = nullptr; ///< The frame lives in the blocks that this one dominates.

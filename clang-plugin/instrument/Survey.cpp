@@ -83,11 +83,12 @@ public:
 
   void noteCalls() {
     for (BasicBlock &block : function_) {
+      const Reach least = flow_.isUnwindBlock(block) ? Reach::Likely : Reach::Unknown;
       for (Instruction &instruction : block) {
         if (isThrow(instruction))
           raiseGuards(block, Reach::Collective);
         auto *call = dyn_cast<CallBase>(&instruction);
-        if (call && call->getDebugLoc() && unit_.reach.of(*call) != Reach::Nothing)
+        if (call && call->getDebugLoc() && unit_.reach.of(*call) >= least)
           noteCall(*call);
       }
     }
