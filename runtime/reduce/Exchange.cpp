@@ -137,11 +137,11 @@ void Exchange::combine(const Step &step) {
   results_.clear();
   for (const int row : step.rowOfRank)
     results_.push_back(at(held_, row, columns.begin));
-  const std::size_t shift = step.then == Step::Then::Exscan ? 1 : 0;
+  const bool exclusive = step.then == Step::Then::Exscan;
   // The first rank's row of an exclusive scan travels with the rest, and is never used.
-  std::memset(results_.front(), 0, shift * task_->bytes(columns));
-  task_->operation.scan(Rows(rows_).first(rows_.size() - shift), columns.size(),
-                        OutputRows(results_).subspan(shift));
+  if (exclusive)
+    std::memset(results_.front(), 0, task_->bytes(columns));
+  task_->operation.scan(rows_, columns.size(), results_, exclusive);
 }
 
 void Exchange::copyRows(const Matrix &from, Range rows, Range columns, const Matrix &to,

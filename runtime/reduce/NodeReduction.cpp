@@ -10,11 +10,16 @@ namespace {
 constexpr std::int64_t wholeMatrixBytes = 64 * 1024;
 constexpr std::int64_t cacheLine = 64;
 
+/// A scan has a result for every rank, so these take half of each lane.
+std::int64_t chunkCapacity(const Problem &problem) {
+  return problem.isScan() ? Lane::capacity / 2 : Lane::capacity;
+}
+
 } // namespace
 
 NodeReduction::NodeReduction(std::uint64_t communicator, std::vector<int> localRanks, int rank)
     : communicator_(communicator), localRanks_(std::move(localRanks)), rank_(rank),
-      rows_(localRanks_.size()) {}
+      rows_(localRanks_.size()), results_(localRanks_.size()) {}
 
 NodeReduction::Method NodeReduction::methodFor(const Task &task) const {
   const Problem &problem = task.problem;
@@ -24,17 +29,15 @@ NodeReduction::Method NodeReduction::methodFor(const Task &task) const {
   if (bytes <= Lane::capacity &&
       (bytes * size() <= wholeMatrixBytes || problem.count <= problem.grain))
     return Method::Whole;
-  const bool scans = problem.family == Family::Scan || problem.family == Family::Exscan;
-  const bool fits = task.bytes({0, problem.grain}) * size() <= Lane::capacity;
-  return fits && !scans ? Method::Split : Method::Messages;
+  const bool fits = task.bytes({0, problem.grain}) * size() <= chunkCapacity(problem);
+  return fits ? Method::Split : Method::Messages;
 }
 
 Offer NodeReduction::offer(const Task &task) {
   method_ = methodFor(task);
   if (method_ == Method::InSlots) {
-    Offer offer{};
-    task.operation.pack(task.input, task.all(), offer.bytes.data());
-    return offer;
+    task.operation.pack(task.input, task.all(), offer_.bytes.data());
+    return offer_;
   }
   lane_ = method_ == Method::Messages ? nullptr : Lane::acquire(communicator_, meetings_);
   if (lane_ != nullptr && method_ == Method::Whole) {
@@ -44,7 +47,7 @@ Offer NodeReduction::offer(const Task &task) {
     const std::int64_t line = std::max<std::int64_t>(1, cacheLine / problem.elementSize);
     const std::int64_t evenShare = (problem.count + size() * line - 1) / (size() * line) * line;
     shareLength_ =
-        std::min(std::max(evenShare, problem.grain), Lane::capacity / size() / problem.elementSize);
+        std::min(std::max(evenShare, problem.grain), chunkCapacity(problem) / size() / problem.elementSize);
     showChunk(task, 0);
   }
   return Lane::offerOf(lane_);
@@ -57,6 +60,8 @@ bool NodeReduction::finish(const Task &task, std::span<const Offer *const> offer
       return false;
     std::ranges::transform(offers, rows_.begin(),
                            [](const Offer *offer) { return offer->bytes.data(); });
+    // Reading our own slot would take its cache line back from a peer.
+    rows_[rank_] = offer_.bytes.data();
     combineWhole(task);
     return true;
   }
@@ -83,6 +88,8 @@ void NodeReduction::combineWhole(const Task &task) {
   if (wanted.begin != 0)
     for (const std::byte *&row : rows)
       row += task.bytes({0, wanted.begin});
+  else if (task.operation.isDirect())
+    rows_[rank_] = static_cast<const std::byte *>(task.input);
   if (task.operation.isDirect())
     return task.operation.fold(rows, wanted.size(), task.outputAt(wanted.begin));
   std::vector<std::byte> packed(task.bytes(wanted));
@@ -111,7 +118,11 @@ void NodeReduction::combineSplit(const Task &task) {
   const std::int64_t shareBytes = task.bytes({0, shareLength_});
   for (const std::byte *&row : rows_)
     row += rank_ * shareBytes;
-  std::byte *const result = lane_->data() + rank_ * shareBytes;
+  std::byte *const ownShare = lane_->data() + rank_ * shareBytes;
+  const bool scans = task.problem.isScan();
+  const std::int64_t prefixes = size() * shareBytes;
+  for (int rank = 0; scans && rank < size(); ++rank)
+    results_[rank] = lane_->data() + prefixes + rank * shareBytes;
 
   for (std::int64_t begin = 0; begin < task.problem.count; begin += size() * shareLength_) {
     if (begin != 0) {
@@ -122,13 +133,17 @@ void NodeReduction::combineSplit(const Task &task) {
       if (operation.isDirect())
         rows_[rank_] = static_cast<const std::byte *>(task.input) + task.bytes({0, own.begin});
       else
-        operation.pack(task.input, own, result);
-      operation.fold(rows_, own.size(), result);
+        operation.pack(task.input, own, ownShare);
+      if (scans)
+        operation.scan(rows_, own.size(), results_, task.problem.family == Family::Exscan);
+      else
+        operation.fold(rows_, own.size(), ownShare);
     }
     lane_->barrier();
     for (int turn = 0; turn < size(); ++turn) {
       const int rank = (rank_ + turn) % size();
-      task.deliver(lane_->dataOf(rank) + rank * shareBytes, shareOf(task, begin, rank));
+      const std::int64_t place = scans ? prefixes + rank_ * shareBytes : rank * shareBytes;
+      task.deliver(lane_->dataOf(rank) + place, shareOf(task, begin, rank));
     }
   }
 }

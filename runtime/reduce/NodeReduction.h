@@ -40,9 +40,11 @@ private:
   std::uint64_t meetings_ = 0; ///< Agreements that all members are known to have reached.
 
   Method method_ = Method::Messages;
+  Offer offer_{};
   Lane *lane_ = nullptr;
   std::int64_t shareLength_ = 0;
   std::vector<const std::byte *> rows_;
+  std::vector<std::byte *> results_;
 };
 
 } // namespace mpilint

@@ -128,7 +128,7 @@ Operation::Operation(MPI_Datatype type, MPI_Op op) : type_(type), op_(op) {
     PMPI_Type_get_extent_x(type, &lowerBound, &extent_);
     dense_ = dense_ && extent_ == size_;
   }
-  direct_ = dense_ && buffersAreOnHost;
+  onHost_ = buffersAreOnHost;
 
   const std::optional<Numbers> numbers = numbersOf(type, kind, size_);
   if (numbers)
@@ -151,14 +151,6 @@ Operation::Operation(MPI_Datatype type, MPI_Op op) : type_(type), op_(op) {
 std::int64_t Operation::grain() const {
   constexpr std::int64_t shortMessage = 2048;
   return usesCallback() ? (shortMessage + size_ - 1) / size_ : 1;
-}
-
-void Operation::pack(const void *buffer, Range elements, std::byte *packed) const {
-  packFrom(buffer, elements, packed, buffersAreOnHost);
-}
-
-void Operation::unpack(const std::byte *packed, void *buffer, Range elements) const {
-  unpackTo(packed, buffer, elements, buffersAreOnHost);
 }
 
 void Operation::packFrom(const void *buffer, Range elements, std::byte *packed, bool onHost) const {
@@ -198,7 +190,9 @@ void Operation::fold(Rows rows, std::int64_t count, std::byte *result) const {
   kernel_(rows, count * size_, result);
 }
 
-void Operation::scan(Rows rows, std::int64_t count, OutputRows results) const {
+void Operation::scan(Rows rows, std::int64_t count, OutputRows results, bool exclusive) const {
+  if (exclusive)
+    return scan(rows.first(rows.size() - 1), count, results.subspan(1), false);
   if (rows.empty())
     return;
   if (exactReal_) {

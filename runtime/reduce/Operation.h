@@ -5,6 +5,7 @@
 #include "runtime/reduce/Fold.h"
 #include "runtime/reduce/Range.h"
 
+#include <cstring>
 #include <mpi.h>
 #include <optional>
 
@@ -21,6 +22,11 @@ public:
   /// False if no order can change the result, or if the options leave it to MPI.
   bool isSelected(std::int64_t count) const;
 
+  /// Only predefined handles have kernels, so no other type or op can since have taken their place.
+  bool isStill(MPI_Datatype type, MPI_Op op) const {
+    return type == type_ && op == op_ && kernel_ != nullptr;
+  }
+
   MPI_Datatype type() const { return type_; }
   MPI_Op op() const { return op_; }
   std::int64_t elementSize() const { return size_; }
@@ -29,14 +35,23 @@ public:
   bool usesCallback() const { return kernel_ == nullptr; }
 
   /// Whether a buffer of the program is packed already, and safe to touch.
-  bool isDirect() const { return direct_; }
-  void pack(const void *buffer, Range elements, std::byte *packed) const;
-  void unpack(const std::byte *packed, void *buffer, Range elements) const;
+  bool isDirect() const { return dense_ && onHost_; }
+  void pack(const void *buffer, Range elements, std::byte *packed) const {
+    // One double is by far the commonest, and a call would take longer than the copy.
+    if (isDirect() && elements == Range{0, 1} && size_ == sizeof(double))
+      std::memcpy(packed, buffer, sizeof(double));
+    else
+      packFrom(buffer, elements, packed, onHost_);
+  }
+  void unpack(const std::byte *packed, void *buffer, Range elements) const {
+    unpackTo(packed, buffer, elements, onHost_);
+  }
 
   /// `result` may be one of the rows.
   void fold(Rows rows, std::int64_t count, std::byte *result) const;
-  /// Writes the fold of rows 0 to i to `results[i]`, which overlaps no row.
-  void scan(Rows rows, std::int64_t count, OutputRows results) const;
+  /// Writes the fold of rows 0 to i to `results[i]`, which overlaps no row. An exclusive scan
+  /// leaves out row i, and does not write the first result.
+  void scan(Rows rows, std::int64_t count, OutputRows results, bool exclusive) const;
 
 private:
   void foldByCallback(Rows rows, std::int64_t count, std::byte *result) const;
@@ -53,7 +68,7 @@ private:
   ReducedOp opChoice_ = ReducedOp::User;
   bool dependsOnOrder_ = false;
   bool dense_ = false;
-  bool direct_ = false;
+  bool onHost_ = false;
 };
 
 } // namespace mpilint

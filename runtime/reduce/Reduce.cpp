@@ -93,7 +93,8 @@ bool Team::prepare(const Reduction &call) {
     problem.count = 0;
     return true;
   }
-  task_.operation = Operation(call.type, call.op);
+  if (!task_.operation.isStill(call.type, call.op))
+    task_.operation = Operation(call.type, call.op);
   problem.elementSize = task_.operation.elementSize();
   if (!rootedBetweenGroups && !task_.operation.isSelected(problem.count))
     return false;

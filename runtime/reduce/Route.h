@@ -29,6 +29,8 @@ struct Problem {
   /// The `root` of an intercommunicator's `MPI_ROOT`.
   static constexpr int rootHere = -1;
 
+  bool isScan() const { return family == Family::Scan || family == Family::Exscan; }
+
   Family family = Family::Allreduce;
   std::int64_t count = 0; ///< Of each contribution.
   std::int64_t elementSize = 0;

@@ -118,7 +118,8 @@ private:
         continue;
       if (family_ == Scan || family_ == Exscan)
         column.resize(comm_.rank + (family_ == Scan ? 1 : 0));
-      const Element result = elements_.reduce(column);
+      // A rank that is alone gets a plain copy, in which a NaN keeps its sign.
+      const Element result = comm_.size == 1 && !inter ? column[0] : elements_.reduce(column);
       for (int i = start; i < first_ + wanted_; i += period)
         if (i >= first_)
           std::ranges::copy(result, &expected[(i - first_) * extent]);
