@@ -46,8 +46,8 @@ Offer NodeReduction::offer(const Task &task) {
     const Problem &problem = task.problem;
     const std::int64_t line = std::max<std::int64_t>(1, cacheLine / problem.elementSize);
     const std::int64_t evenShare = (problem.count + size() * line - 1) / (size() * line) * line;
-    shareLength_ =
-        std::min(std::max(evenShare, problem.grain), chunkCapacity(problem) / size() / problem.elementSize);
+    shareLength_ = std::min(std::max(evenShare, problem.grain),
+                            chunkCapacity(problem) / size() / problem.elementSize);
     showChunk(task, 0);
   }
   return Lane::offerOf(lane_);

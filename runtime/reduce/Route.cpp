@@ -65,8 +65,7 @@ class Planner {
 public:
   Planner(Route &route, const Layout &layout, const Problem &problem, Range columns)
       : route_(route), layout_(layout), problem_(problem), local_(layout.local), columns_(columns),
-        held_(columns), position_(layout.local.positionOf[layout.rank]),
-        scans_(problem.isScan()),
+        held_(columns), position_(layout.local.positionOf[layout.rank]), scans_(problem.isScan()),
         // Even one column of such elements would be too much for one rank to hold.
         chains_(problem.elementSize > 2 * kibibyte &&
                 problem.elementSize * largestSide(layout) > 2 * mebibyte) {}
