@@ -126,9 +126,11 @@ struct Expr {
 };
 
 struct Argument {
+  /// What the parameter's type allows.
+  enum Use : std::uint32_t { Points = 1, Writes = 2 };
+
   ExprId value = none;
-  /// Whether the parameter's type lets the callee write to what the value points to.
-  std::uint32_t writable = 0;
+  std::uint32_t use = 0;
 };
 
 struct Instruction {
@@ -166,6 +168,8 @@ struct Instruction {
     ErrorIfFalse = 512,
     /// Of a call: the method is `const`.
     ReadsObject = 1024,
+    /// Of a jump: written as `goto`.
+    Goto = 2048,
   };
 
   Kind kind = Kind::Return;
@@ -177,7 +181,7 @@ struct Instruction {
   ExprId object = none;
   std::uint32_t firstArgument = 0;
   std::uint32_t argumentCount = 0;
-  /// Positions in `Function::code`.
+  /// Positions in `Function::code`. For a call, see `resolveIndirectCalls`.
   std::uint32_t jump = none;
   std::uint32_t otherwise = none;
 

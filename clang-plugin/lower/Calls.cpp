@@ -8,11 +8,12 @@ using namespace clang;
 namespace mpilint {
 namespace {
 
-bool isWritable(const clang::Expr &argument) {
+std::uint32_t useOf(const clang::Expr &argument) {
   const QualType type = argument.getType();
-  if (argument.isGLValue())
-    return !type.isConstQualified();
-  return type->isPointerType() && !type->getPointeeType().isConstQualified();
+  if (!argument.isGLValue() && !type->isPointerType())
+    return type->isRecordType() ? Argument::Points : 0;
+  const QualType pointee = argument.isGLValue() ? type : type->getPointeeType();
+  return Argument::Points | (pointee.isConstQualified() ? 0 : Argument::Writes);
 }
 
 /// A member that the compiler wrote to copy field by field.
@@ -37,7 +38,7 @@ std::vector<Argument> FunctionLowering::lowerArguments(Arguments arguments) {
   std::vector<Argument> lowered;
   lowered.reserve(arguments.size());
   for (const clang::Expr *argument : arguments)
-    lowered.push_back({operand(argument), isWritable(*argument)});
+    lowered.push_back({operand(argument), useOf(*argument)});
   return lowered;
 }
 

@@ -1,6 +1,7 @@
 // Finds the definitions that a unit owns, and lowers them with all that they reach.
 #include "clang-plugin/lower/Lower.h"
 
+#include "clang-plugin/checks/SourceChecks.h"
 #include "clang-plugin/lower/FunctionLowering.h"
 
 #include <clang/AST/DeclFriend.h>
@@ -72,8 +73,10 @@ Unit lowerUnit(ASTContext &context) {
     unit.functions.push_back(
         FunctionLowering(context, symbols, unit).lowerInitializers(roots.globals));
   while (const FunctionDecl *body = symbols.nextBody())
-    if (body->getBody() && !body->isDependentContext())
+    if (body->getBody() && !body->isDependentContext()) {
       unit.functions.push_back(FunctionLowering(context, symbols, unit).lowerFunction(*body));
+      checkSource(*body, unit.localFindings);
+    }
   return unit;
 }
 

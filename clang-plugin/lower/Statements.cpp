@@ -136,7 +136,9 @@ void FunctionLowering::statement(const Stmt *stmt) {
     return statement(cast<AttributedStmt>(stmt)->getSubStmt());
   case Stmt::GotoStmtClass:
     moveTo(stmt->getBeginLoc());
-    return b_.jump(labelOf(cast<GotoStmt>(stmt)->getLabel()));
+    b_.jump(labelOf(cast<GotoStmt>(stmt)->getLabel()));
+    b_.function.code.back().flags |= Instruction::Goto;
+    return;
   case Stmt::BreakStmtClass:
   case Stmt::ContinueStmtClass:
     if (const Exit exit = isa<BreakStmt>(stmt) ? break_ : continue_; exit.label != none) {

@@ -1,0 +1,98 @@
+// Compares the collectives that the two arms of each branch make, before they meet again.
+#pragma once
+
+#include "clang-plugin/analysis/Solver.h"
+#include "clang-plugin/analysis/Values.h"
+
+namespace mpilint {
+
+/// The collectives of one call, in the caller's terms.
+struct Occurrence {
+  BlockId block = none;
+  std::uint32_t position = none;
+  Collectives collectives;
+  bool isCleanup = false;
+};
+
+/// A branch whose condition must be uniform on `comm`.
+struct Imbalance {
+  BlockId block = none;
+  PathId comm = none;
+  /// The successor that makes no collective before the arms meet, or `none`.
+  BlockId emptyArm = none;
+  /// With all but its vertex.
+  Sink sink;
+};
+
+class Balance {
+public:
+  /// `conditions` holds the number of each branch's condition. Occurrences are in order.
+  Balance(const Paths &paths, FunctionId id, const Function &function, const FlowGraph &flow,
+          const std::vector<Occurrence> &occurrences, std::vector<std::uint64_t> conditions,
+          std::vector<bool> endsInOrder);
+
+  std::vector<Imbalance> findImbalances();
+  Collectives summarize();
+
+  /// Whether another arm makes the same collectives as this block. Each arm then runs on its own
+  /// ranks, and what varies in one may well be equal to what the other uses.
+  bool hasCounterpart(BlockId block) const { return hasCounterpart_[block]; }
+  /// Whether the work outgrew its limit, so that some branches were left out.
+  bool gaveUp() const { return budget_ < 0; }
+
+private:
+  /// For each block, from its start on. Empty where every path ends the job without a collective.
+  using Sequences = std::vector<std::optional<Sequence>>;
+  struct View {
+    /// `none` for all communicators as one.
+    PathId comm;
+    Sequences from;
+    /// For each block, how many earlier ones hold a collective.
+    std::vector<std::uint32_t> countBefore;
+  };
+  struct Call {
+    const Occurrence *occurrence;
+    const Lane *lane;
+    float weight;
+  };
+  struct Arm {
+    llvm::SmallVector<Call, 4> calls;
+    std::vector<BlockId> blocks;
+    std::uint64_t kinds = 0;
+    bool loops = false;
+  };
+
+  llvm::ArrayRef<Occurrence> occurrencesIn(BlockId block) const;
+  /// `assumed` is the number of a condition that is taken to be true, or 0.
+  View follow(PathId comm, std::uint64_t assumed = 0);
+  std::optional<Sequence> along(const View &view, BlockId from, BlockId to) const;
+  Arm scan(PathId comm, BlockId branch, BlockId start);
+  bool isOffsetElsewhere(PathId comm, BlockId branch);
+  void compareArms(const View &view, BlockId branch, std::vector<Imbalance> &found);
+  Imbalance describe(PathId comm, BlockId branch, const std::array<Arm, 2> &arms) const;
+  void compareArguments(BlockId branch, std::vector<Imbalance> &found);
+  /// Returns whether they are all that lie before `stop`.
+  bool collectLeading(BlockId start, BlockId stop, std::vector<Event> &events);
+  bool isAlwaysCollective() const;
+  Site siteOf(BlockId branch) const { return {id_, flow_[branch].end - 1}; }
+
+  const Paths &paths_;
+  FunctionId id_;
+  const Function &function_;
+  const FlowGraph &flow_;
+  const std::vector<Occurrence> &occurrences_;
+  std::vector<std::uint64_t> conditions_;
+  std::vector<bool> endsInOrder_;
+  std::vector<std::uint32_t> firstOccurrence_;
+  View all_;
+  std::vector<View> lanes_;
+  bool knowsEveryCommunicator_ = true;
+  std::vector<bool> hasCounterpart_;
+  std::vector<std::uint32_t> scannedIn_;
+  std::uint32_t scans_ = 0;
+  llvm::DenseMap<std::uint64_t, unsigned> conditionUses_;
+  llvm::DenseMap<std::pair<PathId, std::uint64_t>, bool> offset_;
+  std::int64_t budget_ = 50'000'000;
+};
+
+} // namespace mpilint

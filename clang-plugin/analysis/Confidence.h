@@ -1,0 +1,25 @@
+// How sure the analysis is. Each step from a source to a collective has a weight of at most 1, and
+// their product decides which check reports the finding, if any.
+#pragma once
+
+namespace mpilint::confidence {
+
+/// From here on a finding is on by default.
+inline constexpr float certain = 0.3F;
+/// From here on it is a `maybe-divergent`.
+inline constexpr float possible = 0.03F;
+/// Below this nothing is followed.
+inline constexpr float negligible = 0.02F;
+/// The weight of a step that alone makes a finding a `maybe-divergent`.
+inline constexpr float doubtful = 0.15F;
+
+/// A value that a branch picks, as against one that is computed.
+inline constexpr float chosenByBranch = 0.9F;
+/// A collective that a function makes on only some of its paths.
+inline constexpr float conditionalCall = 0.9F;
+/// Data from another rank, which may have sent the same to all.
+inline constexpr float received = 0.6F;
+/// A field read where the object is not known, so that all objects of its class stand in for it.
+inline constexpr float mergedField = 0.8F;
+
+} // namespace mpilint::confidence

@@ -1,0 +1,81 @@
+// The whole program's graph from the sources of variation to what must be uniform. Its vertices are
+// the entry values of functions, the merged fields, and the sinks.
+#pragma once
+
+#include "clang-plugin/analysis/Summary.h"
+
+namespace mpilint {
+
+class Dependences {
+public:
+  /// Stands for every source. The edge's trail tells which.
+  static constexpr VertexId source = 0;
+
+  struct Edge {
+    VertexId from = source;
+    float weight = 1;
+    TrailId trail = none;
+    /// The field or global that holds the communicator, where it matters if that is a subgroup.
+    SymbolId commName = none;
+  };
+
+  enum class Combine : std::uint8_t {
+    /// One call that passes a varying value is a fault.
+    Any,
+    /// A field is as likely to vary as a store to it, and a generic container's size is not.
+    Average,
+  };
+
+  explicit Dependences(Paths &paths) : paths_(paths) { addVertex(Combine::Any); }
+
+  VertexId addVertex(Combine combine);
+  /// For a path that `Paths::cell` or `Paths::ownedCell` gave.
+  VertexId cell(PathId cell);
+  /// One call or one store. It varies if any of its edges does.
+  void addOrigin(VertexId to, llvm::ArrayRef<Edge> edges);
+
+  /// Some function broadcasts or reduces into the cell, so that the stores before do not count.
+  void markAgreed(PathId path) { vertices_[cell(path)].agreed = true; }
+  /// Some function reduces or gathers from it.
+  void markReduced(PathId path, TrailId trail) { vertices_[cell(path)].reducedAt = trail; }
+  void noteHandleStore(SymbolId name, bool isSubgroup);
+
+  void solve();
+  /// From 0 to 1, how likely it is to differ between ranks.
+  float likelihood(VertexId vertex) const { return vertices_[vertex].likelihood; }
+  /// The trails along the likeliest way to a source.
+  std::vector<TrailId> explain(VertexId vertex) const;
+
+private:
+  struct Vertex {
+    Combine combine;
+    bool agreed = false;
+    TrailId reducedAt = none;
+    std::uint32_t originCount = 0;
+    std::uint32_t lastOrigin = none;
+    float sum = 0;
+    float likelihood = 0;
+    /// For a cell with an owner, the one without.
+    VertexId general = none;
+  };
+  struct Origin {
+    VertexId to;
+    std::uint32_t firstEdge;
+    std::uint32_t edgeCount;
+    std::uint32_t previous;
+    float likelihood = 0;
+  };
+
+  float combined(const Vertex &vertex) const;
+  bool holdsSubgroup(SymbolId name) const;
+
+  Paths &paths_;
+  std::vector<Vertex> vertices_;
+  std::deque<Origin> origins_;
+  std::deque<Edge> edges_;
+  llvm::DenseMap<PathId, VertexId> cells_;
+  /// By name: the stores of a subgroup's handle, and all stores of any pointer or handle.
+  llvm::DenseMap<SymbolId, std::pair<unsigned, unsigned>> handleStores_;
+};
+
+} // namespace mpilint

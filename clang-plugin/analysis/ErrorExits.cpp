@@ -1,0 +1,127 @@
+// Recognises a project's own way of handing an error to the caller: an arm that does nothing but
+// report and leave. What it reports with names the idiom.
+#include "clang-plugin/analysis/ErrorExits.h"
+
+#include "clang-plugin/analysis/IndirectCalls.h"
+
+#include <llvm/ADT/SmallVector.h>
+
+namespace mpilint {
+namespace {
+
+/// For an arm that passes on the very code that its branch tests.
+constexpr SymbolId propagation = none - 2;
+/// For a macro that tests and leaves.
+constexpr SymbolId checkMacro = none - 3;
+
+struct Arm {
+  Instruction *branch;
+  Instruction::Flag flag;
+  llvm::SmallVector<SymbolId, 2> idioms;
+};
+
+/// The local variable that a value reads, or that it compares with a constant.
+std::uint32_t subjectOf(const Function &function, ExprId id) {
+  const Expr *expr = &function.exprs[id];
+  if (expr->kind == Expr::Kind::Binary && function.exprs[expr->b].kind == Expr::Kind::Constant)
+    expr = &function.exprs[expr->a];
+  return expr->kind == Expr::Kind::Load && function.exprs[expr->a].kind == Expr::Kind::Local
+             ? function.exprs[expr->a].a
+             : none;
+}
+
+/// Empty unless the code at `position` runs straight to an exit.
+llvm::SmallVector<SymbolId, 2> idiomsOf(const Function &function, const Instruction &branch,
+                                        std::uint32_t position) {
+  constexpr std::uint32_t maxLength = 24;
+  llvm::SmallVector<SymbolId, 2> idioms;
+  const std::uint32_t tested = subjectOf(function, branch.value);
+  bool hasStatus = false;
+  for (const std::uint32_t end = position + maxLength; position < end; ++position) {
+    const Instruction &instruction = function.code[position];
+    switch (instruction.kind) {
+    case Instruction::Kind::Call:
+      if (const SymbolId named = namedCallee(function, instruction);
+          named != none && !instruction.has(Instruction::Cleanup))
+        idioms.push_back(named);
+      break;
+    case Instruction::Kind::Assign: {
+      const Expr &assigned = function.exprs[instruction.value];
+      const Expr &target = function.exprs[instruction.place];
+      if (assigned.kind == Expr::Kind::Constant && assigned.constant() == 0)
+        break;
+      hasStatus = true;
+      if (target.kind == Expr::Kind::Local && target.a == Function::resultLocal && tested != none &&
+          subjectOf(function, instruction.value) == tested)
+        idioms.push_back(propagation);
+      break;
+    }
+    case Instruction::Kind::Jump:
+      if (!instruction.has(Instruction::Goto) || instruction.jump < position)
+        return {};
+      if (branch.has(Instruction::InMacro))
+        idioms.push_back(checkMacro);
+      return idioms;
+    case Instruction::Kind::Return:
+      // The end of a function is no exit.
+      if (position + 2 >= function.code.size())
+        return {};
+      if (branch.has(Instruction::InMacro) && (hasStatus || !idioms.empty()))
+        idioms.push_back(checkMacro);
+      return idioms;
+    case Instruction::Kind::Branch:
+    case Instruction::Kind::Throw:
+    case Instruction::Kind::Stop:
+      return {};
+    default:
+      break;
+    }
+  }
+  return {};
+}
+
+} // namespace
+
+void markErrorExits(Program &program) {
+  std::vector<Arm> arms;
+  llvm::DenseMap<SymbolId, unsigned> calls;
+  llvm::DenseMap<SymbolId, unsigned> exits;
+  for (Function &function : program.functions) {
+    for (std::uint32_t position = 0; position < function.code.size(); ++position) {
+      Instruction &instruction = function.code[position];
+      if (instruction.kind == Instruction::Kind::Call && namedCallee(function, instruction) != none)
+        ++calls[namedCallee(function, instruction)];
+      if (instruction.kind != Instruction::Kind::Branch || instruction.has(Instruction::Loop) ||
+          instruction.has(Instruction::Dispatch))
+        continue;
+      // The `then` comes first, on whichever side a negation has put it. An operand of `||` jumps
+      // to it from further up.
+      const std::uint32_t first = std::min(instruction.jump, instruction.otherwise);
+      const std::uint32_t second = std::max(instruction.jump, instruction.otherwise);
+      for (const std::uint32_t start : {first, second}) {
+        const Instruction &before = function.code[std::max(start, 1U) - 1];
+        if (start <= position || before.kind != Instruction::Kind::Branch)
+          continue;
+        Arm arm{&instruction,
+                start == instruction.jump ? Instruction::ErrorIfTrue : Instruction::ErrorIfFalse,
+                idiomsOf(function, instruction, start)};
+        if (start == position + 1)
+          for (const SymbolId idiom : arm.idioms)
+            ++exits[idiom];
+        if (!arm.idioms.empty()) {
+          arms.push_back(std::move(arm));
+          break;
+        }
+      }
+    }
+  }
+  const auto isConvention = [&](SymbolId idiom) {
+    const unsigned count = exits.lookup(idiom);
+    return count >= errorConventionSize && 2 * count >= calls.lookup(idiom);
+  };
+  for (const Arm &arm : arms)
+    if (llvm::any_of(arm.idioms, isConvention))
+      arm.branch->flags |= arm.flag;
+}
+
+} // namespace mpilint

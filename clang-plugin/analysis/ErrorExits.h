@@ -1,0 +1,15 @@
+// Recognises a project's own way of handing an error to the caller.
+#pragma once
+
+#include "clang-plugin/analysis/Program.h"
+
+namespace mpilint {
+
+/// An idiom that stands this often is a convention: its users know that a rank which takes it is
+/// lost, and a warning at each use would bury the rest.
+inline constexpr unsigned errorConventionSize = 16;
+
+/// Sets ErrorIfTrue or ErrorIfFalse on the branches whose arm follows such a convention.
+void markErrorExits(Program &program);
+
+} // namespace mpilint

@@ -1,0 +1,124 @@
+// Turns what a function leaves behind into its summary.
+#include "clang-plugin/analysis/Interpreter.h"
+
+#include "clang-plugin/analysis/Confidence.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <cmath>
+
+namespace mpilint {
+
+bool Interpreter::isVisible(PathId path) const {
+  const Path &root = paths_[paths_[path].root];
+  return root.kind != Path::Kind::Local || root.index == Function::resultLocal ||
+         (memory_.isEntry(path) && paths_[path].hasDeref);
+}
+
+Outcome Interpreter::outcomeOf(ValueId id) {
+  const Value &value = values_[id];
+  Outcome outcome;
+  outcome.known = value.known;
+  outcome.number = value.number;
+  outcome.pointsToMany = value.pointsToMany;
+  outcome.agreement = value.agreement;
+  if (value.known.target != none && !isVisible(value.known.target))
+    outcome.known.target = none;
+  if (value.known.entry != none || value.known.constant)
+    return outcome;
+  outcome.leaves = values_.leavesOf(id, {flow_.end()});
+  if (value.picker != none && outcome.known.target != none)
+    outcome.picker = values_.leavesOf(value.picker, {flow_.end()});
+  return outcome;
+}
+
+void Interpreter::exportEffects() {
+  // A caller reads what is cut here from the merged fields.
+  constexpr std::size_t maxEffects = 48;
+  constexpr unsigned maxFields = 3;
+  const State &state = trace_.exitState;
+  std::vector<const Slot *> kept;
+  const auto keep = [&](const Slot &slot) {
+    const bool isUnchanged = values_[slot.value].known.entry == slot.path && !slot.covers();
+    if (!isUnchanged && paths_[slot.path].fields <= maxFields)
+      kept.push_back(&slot);
+  };
+  for (const Slot &slot : state)
+    if (paths_.rootKind(slot.path) != Path::Kind::Fresh && isVisible(slot.path))
+      keep(slot);
+  const auto urgency = [&](const Slot *slot) {
+    const Path &root = paths_[slot->root];
+    const bool isResult = root.kind == Path::Kind::Local && root.index == Function::resultLocal;
+    return std::tuple(!isResult, values_[slot->value].agreement == Agreement::None,
+                      paths_[slot->path].fields);
+  };
+  llvm::stable_sort(kept, [&](const Slot *a, const Slot *b) { return urgency(a) < urgency(b); });
+  // New objects matter only where the caller can reach them.
+  llvm::SmallVector<PathId, 8> reached;
+  for (std::size_t i = 0; i < kept.size() && kept.size() < maxEffects; ++i) {
+    const PathId target = values_[kept[i]->value].known.target;
+    if (target == none || paths_.rootKind(target) != Path::Kind::Fresh ||
+        llvm::is_contained(reached, paths_[target].root))
+      continue;
+    const PathId root = reached.emplace_back(paths_[target].root);
+    for (auto slot = llvm::partition_point(state, [&](const Slot &other) { return other.root < root; });
+         slot != state.end() && slot->root == root; ++slot)
+      keep(*slot);
+  }
+  kept.resize(std::min(kept.size(), maxEffects));
+  // A whole comes before its parts.
+  llvm::sort(kept);
+
+  summary_->effects.reserve(kept.size());
+  for (const Slot *slot : kept) {
+    Effect &effect = summary_->effects.emplace_back();
+    effect.path = slot->path;
+    effect.value = outcomeOf(slot->value);
+    effect.hasRest = slot->rest != none;
+    if (effect.hasRest)
+      effect.rest = slot->rest == slot->value && effect.value.known.entry == none
+                        ? effect.value.leaves
+                        : values_.leavesOf(slot->rest, {flow_.end()});
+    if (slot->like != none)
+      effect.like = isVisible(slot->like) ? slot->like : paths_.fresh(mixHash(id_, slot->like));
+    const PathId cell = paths_.cell(slot->path);
+    effect.recordedNames = cell == none ? 0 : cell == paths_.ownedCell(slot->path) ? 1 : 2;
+    if (paths_.rootKind(slot->path) == Path::Kind::Global)
+      effect.recordedNames = 2;
+  }
+
+  // Callers need only those colours whose communicator they can get.
+  constexpr std::size_t maxColours = 12;
+  llvm::erase_if(summary_->colours, [&](const Colour &colour) {
+    return llvm::none_of(summary_->effects, [&](const Effect &effect) {
+      return paths_.groupOf(effect.value.known.target) &&
+             paths_.members(effect.value.known.target) == paths_.members(colour.comm);
+    });
+  });
+  summary_->colours.resize(std::min(summary_->colours.size(), maxColours));
+
+  // A logger that aborts from some level on.
+  constexpr std::size_t maxLoggerLength = 64;
+  if (function_.code.size() <= maxLoggerLength && summary_->returns && summary_->effects.size() <= 1)
+    for (BlockId at = 0; at < flow_.size(); ++at) {
+      const Block &block = flow_[at];
+      if (!block.isBranch() || trace_.conditions[at] == none ||
+          flow_[block.successors[0]].doomed == flow_[block.successors[1]].doomed)
+        continue;
+      if (const ValueId subject = subjectOf(at); paths_.cell(values_[subject].known.entry) == none)
+        steerBy(subject);
+    }
+}
+
+void Interpreter::exportCollectives(Balance &balance) {
+  Collectives &collectives = summary_->collectives = balance.summarize();
+  if (targetCount_ == 0)
+    return;
+  float share = 0;
+  for (const Occurrence &occurrence : trace_.occurrences)
+    share += occurrence.collectives.lanes.front().weight / static_cast<float>(targetCount_);
+  for (Lane &lane : collectives.lanes)
+    lane.weight = std::min(lane.weight / confidence::conditionalCall, std::sqrt(share));
+}
+
+} // namespace mpilint

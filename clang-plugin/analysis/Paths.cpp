@@ -1,0 +1,123 @@
+// Names for memory: a root and the steps from it.
+#include "clang-plugin/analysis/Paths.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
+
+namespace mpilint {
+
+Paths::Paths() {
+  world = group(Group::Kind::World, none, 0);
+  self = group(Group::Kind::Self, none, 1);
+}
+
+PathId Paths::intern(PathId parent, Path::Kind kind, std::uint32_t index) {
+  const std::uint64_t key =
+      std::uint64_t{parent + 1} << 32 | std::uint64_t{index} << 4 | static_cast<unsigned>(kind);
+  const auto [found, isNew] = ids_.try_emplace(key, paths_.size());
+  if (isNew) {
+    Path path{.kind = kind, .index = index, .parent = parent, .root = found->second};
+    if (parent != none) {
+      const Path &outer = paths_[parent];
+      path.length = outer.length + 1;
+      path.fields = outer.fields + (kind == Path::Kind::Field);
+      path.hasItem = outer.hasItem || kind == Path::Kind::Item;
+      path.hasDeref = outer.hasDeref || kind == Path::Kind::Deref;
+      path.root = outer.root;
+    }
+    paths_.push_back(path);
+  }
+  return found->second;
+}
+
+PathId Paths::root(Path::Kind kind, std::uint32_t index) { return intern(none, kind, index); }
+
+PathId Paths::child(PathId parent, Path::Kind kind, std::uint32_t index) {
+  constexpr unsigned maxLength = 12;
+  return intern(paths_[parent].length < maxLength ? parent : fresh(mixHash(parent, 0)), kind, index);
+}
+
+PathId Paths::rebase(PathId path, PathId from, PathId to) {
+  if (path == from || from == to)
+    return path == from ? to : path;
+  const Path step = paths_[path];
+  return child(rebase(step.parent, from, to), step.kind, step.index);
+}
+
+bool Paths::isAncestor(PathId ancestor, PathId path) const {
+  while (paths_[path].length > paths_[ancestor].length)
+    path = paths_[path].parent;
+  return path == ancestor;
+}
+
+bool Paths::isPartOf(PathId path, PathId whole) const {
+  while (paths_[path].length > paths_[whole].length && paths_[path].kind != Path::Kind::Deref) {
+    path = paths_[path].parent;
+    if (path == whole)
+      return true;
+  }
+  return false;
+}
+
+SymbolId Paths::lastName(PathId path) const {
+  for (; path != none; path = paths_[path].parent)
+    if (paths_[path].kind == Path::Kind::Field || paths_[path].kind == Path::Kind::Global)
+      return paths_[path].index;
+  return none;
+}
+
+PathId Paths::cellOf(PathId path, unsigned names) {
+  llvm::SmallVector<std::pair<Path::Kind, std::uint32_t>, 8> steps;
+  unsigned found = 0;
+  for (; path != none && found < names; path = paths_[path].parent) {
+    const Path &step = paths_[path];
+    if (step.kind == Path::Kind::Field || step.kind == Path::Kind::Global) {
+      steps.emplace_back(Path::Kind::Field, step.index);
+      ++found;
+    } else if (found == 0) {
+      steps.emplace_back(step.kind, 0);
+    }
+  }
+  if (found == 0)
+    return none;
+  PathId cell = root(Path::Kind::Cell, 0);
+  for (const auto &[kind, index] : llvm::reverse(steps))
+    cell = intern(cell, kind, index);
+  return cell;
+}
+
+PathId Paths::group(Group::Kind kind, PathId parent, std::uint64_t site) {
+  const auto [found, isNew] = groupIds_.try_emplace(mixHash(site, parent) >> 1);
+  if (isNew) {
+    found->second = root(Path::Kind::Group, groups_.size());
+    groups_.push_back({kind, parent});
+  }
+  return found->second;
+}
+
+const Group *Paths::groupOf(PathId comm) const {
+  return comm != none && paths_[comm].kind == Path::Kind::Group ? &groups_[paths_[comm].index] : nullptr;
+}
+
+PathId Paths::members(PathId comm) const {
+  while (const Group *group = groupOf(comm)) {
+    if (group->kind != Group::Kind::Duplicate)
+      return group->parent != none && members(group->parent) == self ? self : comm;
+    comm = group->parent;
+  }
+  return comm;
+}
+
+bool Paths::isWithin(PathId inner, PathId outer) const {
+  outer = members(outer);
+  while (inner != outer && groupOf(inner))
+    inner = groupOf(inner)->parent;
+  return inner == outer || outer == world;
+}
+
+bool Paths::isSubgroup(PathId comm) const {
+  comm = members(comm);
+  return comm != world && groupOf(comm);
+}
+
+} // namespace mpilint

@@ -1,0 +1,84 @@
+// Summarises every function, callees first, and then finds out which of the sinks vary.
+#include "clang-plugin/analysis/Solver.h"
+
+#include "clang-plugin/analysis/Confidence.h"
+#include "clang-plugin/analysis/ErrorExits.h"
+#include "clang-plugin/analysis/IndirectCalls.h"
+#include "clang-plugin/analysis/Interpreter.h"
+
+namespace mpilint {
+namespace {
+
+Program &prepared(Program &program) {
+  markErrorExits(program);
+  resolveIndirectCalls(program);
+  return program;
+}
+
+} // namespace
+
+Solver::Solver(Program &program, const Project &project, bool observeBranches)
+    : program(prepared(program)), models(program, project), calls(program, models),
+      observeBranches(observeBranches), summaries_(program.functions.size()),
+      settled_(program.functions.size()) {}
+
+void Solver::solve() {
+  for (const CallGraph::Component &component : calls.components()) {
+    // A draft stands in for the calls that close a cycle.
+    if (component.recursive)
+      for (const FunctionId function : component.functions)
+        summaries_[function] = Interpreter(*this, function, {}, Interpreter::Draft).run();
+    for (const FunctionId function : component.functions)
+      summaries_[function] = Interpreter(*this, function, {}, Interpreter::General).run();
+    for (const FunctionId function : component.functions)
+      settled_[function] = true;
+  }
+  dependences.solve();
+  followStatuses();
+}
+
+const Summary *Solver::summary(FunctionId function, const Context &context) {
+  constexpr std::size_t maxVersions = 32;
+  constexpr unsigned maxDepth = 6;
+  if (context.empty() || !settled_[function])
+    return summary(function);
+  for (const auto &[known, version] : special_[function])
+    if (known == context)
+      return version.get();
+  if (special_[function].size() >= maxVersions || specialDepth_ >= maxDepth)
+    return summary(function);
+  ++specialDepth_;
+  std::unique_ptr<Summary> version = Interpreter(*this, function, context, Interpreter::Special).run();
+  --specialDepth_;
+  return special_[function].emplace_back(context, std::move(version)).second.get();
+}
+
+void Solver::followStatuses() {
+  using enum StatusUse::Kind;
+  statusFates_.assign(program.functions.size(), EndsJob);
+  for (const CallGraph::Component &component : llvm::reverse(calls.components()))
+    for (const FunctionId function : llvm::reverse(component.functions)) {
+      StatusUse::Kind &fate = statusFates_[function];
+      const auto uses = statusUses.find(function);
+      if (uses == statusUses.end()) {
+        fate = program.nameOf(function) == "main" ? CarriesOn : PassesOn;
+        continue;
+      }
+      for (const StatusUse &use : uses->second)
+        fate = std::max(fate, use.kind == PassesOn ? statusFates_[use.caller] : use.kind);
+    }
+}
+
+float Solver::confidenceOf(const Sink &sink) const {
+  float weight = sink.weight * (sink.vertex == none ? 1 : dependences.likelihood(sink.vertex));
+  if (sink.returnsStatus) {
+    const StatusUse::Kind fate = statusFates_[sink.site.function];
+    if (fate == StatusUse::Kind::EndsJob)
+      return 0;
+    if (fate == StatusUse::Kind::PassesOn && sink.reportsError)
+      weight *= confidence::doubtful;
+  }
+  return weight;
+}
+
+} // namespace mpilint

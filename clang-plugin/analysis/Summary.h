@@ -1,0 +1,162 @@
+// All that a caller needs to know of a function. Paths in it are relative to the function's own
+// parameters, and each call maps them to its arguments.
+#pragma once
+
+#include "clang-plugin/analysis/Sequence.h"
+#include "clang-plugin/analysis/Trails.h"
+
+#include <llvm/ADT/SmallVector.h>
+#include <mpilint/Calls.h>
+
+#include <array>
+
+namespace mpilint {
+
+using VertexId = std::uint32_t;
+
+/// One thing that a value depends on.
+struct Leaf {
+  enum class Kind : std::uint8_t {
+    Entry,      ///< What `path` held when the function was called.
+    Cell,       ///< Whatever is stored in the field of `path`, in any object.
+    Source,     ///< Differs among the ranks of communicator `path`, which may be `none`.
+    Membership, ///< Differs between the members of `uniformOn` and the other ranks.
+  };
+
+  Kind kind = Kind::Source;
+  PathId path = none;
+  /// A communicator on which the value is uniform all the same.
+  PathId uniformOn = none;
+  float weight = 1;
+  TrailId trail = none;
+};
+using Leaves = llvm::SmallVector<Leaf, 2>;
+
+/// A value, as far as it is known outside the function that holds it.
+struct Known {
+  std::optional<std::int64_t> constant;
+  /// What it points to, or stands for.
+  PathId target = none;
+  /// If set, it is exactly what this path held on entry.
+  PathId entry = none;
+
+  bool operator==(const Known &) const = default;
+};
+
+enum class Agreement : std::uint8_t { None, Broadcast, Reduction };
+
+struct Outcome {
+  Known known;
+  std::uint64_t number = 0;
+  Leaves leaves;
+  /// For a pointer into an array: what picks the element.
+  Leaves picker;
+  bool pointsToMany = false;
+  Agreement agreement = Agreement::None;
+};
+
+/// What a function leaves at a path. `rest` and `like` are as in a `Slot`.
+struct Effect {
+  PathId path = none;
+  Outcome value;
+  bool hasRest = false;
+  Leaves rest;
+  PathId like = none;
+  std::uint8_t recordedNames = 0;
+};
+
+/// The arguments that the two arms of a branch must pass alike, in this order.
+inline constexpr Role comparedRoles[] = {Role::Root, Role::Op, Role::Count, Role::Type};
+
+/// One collective call.
+struct Event {
+  /// Equal for calls that match each other.
+  std::uint64_t kind = 0;
+  PathId comm = none;
+  /// The calls that lead to it, and then the call itself.
+  TrailId chain = none;
+  bool blocks = true;
+  bool isReduction = false;
+  std::array<Known, std::size(comparedRoles)> arguments;
+};
+
+/// The collectives on one communicator.
+struct Lane {
+  PathId comm = none;
+  Sequence sequence;
+  /// The chain of calls to the likeliest of them, and how likely it is to be made.
+  TrailId chain = none;
+  float weight = 1;
+  /// One bit for each kind of collective, by hash.
+  std::uint64_t kinds = 0;
+  bool loops = false;
+  /// Whether the communicator is one of an array.
+  bool indexed = false;
+  bool waits = true;
+};
+
+struct Collectives {
+  llvm::SmallVector<Lane, 1> lanes;
+  /// Of all lanes together, for when two paths may name one communicator.
+  Sequence sequence;
+  /// The first few, as far as every path makes the same; and whether those are all.
+  std::vector<Event> leading;
+  bool leadingIsAll = true;
+  bool always = false;
+};
+
+/// An entry value that something in the function, or below it, depends on.
+struct Input {
+  PathId path = none;
+  /// On which it must be uniform; `none` if it is only stored in a field.
+  PathId comm = none;
+  VertexId vertex = none;
+  /// The number of calls between this function and the use.
+  std::uint32_t height = 0;
+};
+
+/// The value with this number, or at this entry path, is uniform on `comm`.
+struct Colour {
+  std::uint64_t number = 0;
+  PathId entry = none;
+  PathId comm = none;
+};
+
+/// An entry value that the function reduces or gathers.
+struct Belief {
+  PathId entry = none;
+  TrailId trail = none;
+};
+
+/// A parameter that a wrapper hands on as an argument that must agree.
+struct Forwarded {
+  PathId entry = none;
+  PathId comm = none;
+  Role role = Role::Other;
+  TrailId chain = none;
+};
+
+struct Summary {
+  bool returns = true;
+  /// Of one that does not return: whether it exits with status 0.
+  bool endsInOrder = false;
+  /// Of an indirect call: whether its targets differ in their collectives.
+  bool targetsDiffer = false;
+  /// Whether some ranks may return a status in place of making a collective.
+  bool returnsStatus = false;
+  std::vector<Effect> effects;
+  Collectives collectives;
+  std::vector<Input> inputs;
+  std::vector<Forwarded> forwarded;
+  std::vector<Colour> colours;
+  std::vector<Belief> beliefs;
+  /// What decides whether it throws.
+  Leaves throwCondition;
+  /// Entry values for which, once known, a summary of their own says more.
+  std::vector<PathId> steering;
+};
+
+/// Known entry values.
+using Context = std::vector<std::pair<PathId, Known>>;
+
+} // namespace mpilint

@@ -1,0 +1,82 @@
+// The evidence behind a finding: instructions in order from effect to cause. Trails share their
+// parts, so that joining two costs the same however long they are.
+#pragma once
+
+#include "clang-plugin/analysis/Program.h"
+
+#include <deque>
+
+namespace mpilint {
+
+using TrailId = std::uint32_t;
+
+struct Site {
+  FunctionId function = none;
+  std::uint32_t position = none;
+
+  auto operator<=>(const Site &) const = default;
+};
+
+struct Step {
+  enum class Kind : std::uint8_t {
+    Assigned,
+    Chosen,   ///< By a branch.
+    Passed,   ///< As an argument.
+    Returned, ///< Or written, by the call.
+    Called,   ///< On the way to a collective.
+    // Sources.
+    Rank,
+    Received,
+    Membership, ///< Of a communicator that holds only some of the ranks.
+    MayVary,
+    Declared, ///< `symbol`, or else the callee's result, by an annotation or a model.
+    Reduced,  ///< The code reduces or gathers it, so its authors take it to be local.
+  };
+
+  Kind kind = Kind::Assigned;
+  Site site;
+  SymbolId symbol = none;
+};
+
+class Trails {
+public:
+  TrailId single(Step step) {
+    links_.push_back({step, false});
+    return links_.size() - 1;
+  }
+
+  TrailId join(TrailId first, TrailId second) {
+    if (first == none || second == none)
+      return first == none ? second : first;
+    links_.push_back({{.site = {first, second}}, true});
+    return links_.size() - 1;
+  }
+
+  void appendSteps(TrailId trail, std::vector<Step> &steps) const {
+    for (std::vector<TrailId> stack{trail}; trail != none && !stack.empty();) {
+      const Link &link = links_[stack.back()];
+      stack.pop_back();
+      if (link.isJoin)
+        stack.insert(stack.end(), {link.step.site.position, link.step.site.function});
+      else
+        steps.push_back(link.step);
+    }
+  }
+
+  const Step &last(TrailId trail) const {
+    while (links_[trail].isJoin)
+      trail = links_[trail].step.site.position;
+    return links_[trail].step;
+  }
+
+private:
+  /// A join keeps its two halves in the site.
+  struct Link {
+    Step step;
+    bool isJoin;
+  };
+
+  std::deque<Link> links_;
+};
+
+} // namespace mpilint

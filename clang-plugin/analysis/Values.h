@@ -1,0 +1,115 @@
+// The values of one function, as a graph from each value to those that it is computed from.
+#pragma once
+
+#include "clang-plugin/analysis/FlowGraph.h"
+#include "clang-plugin/analysis/Summary.h"
+
+namespace mpilint {
+
+using ValueId = std::uint32_t;
+
+struct Value {
+  /// Equal numbers mean equal values, and complementary ones opposite truth values.
+  std::uint64_t number = 0;
+  Known known;
+  llvm::SmallVector<ValueId, 2> inputs;
+  /// Set where the graph ends; its weight, trail and `uniformOn` hold for any value.
+  bool isLeaf = false;
+  Leaf leaf;
+  /// What to tell the user of this value, if `step.site` is set.
+  Step step;
+
+  /// For a pointer into an array: the index, and that a store through it changes only a part.
+  ValueId picker = none;
+  bool pointsToMany = false;
+  /// Whether a constant has been where a pointer that we do not follow could have changed it.
+  bool mayBeStale = false;
+  bool mayBeInPlace = false;
+  /// Whether it is a choice among constants, or the branches that make a choice.
+  bool picksConstant = false;
+  /// For a comparison with a constant: the other operand.
+  ValueId subject = none;
+  bool isRemainder = false;
+
+  /// For the result of a collective that all ranks get alike: what this rank sent, and where.
+  Agreement agreement = Agreement::None;
+  ValueId sent = none;
+  BlockId agreedIn = none;
+
+  /// For what ends a loop: its blocks, within which all ranks still there are in step.
+  BlockId loopBegin = none;
+  BlockId loopEnd = 0;
+};
+
+/// Who asks what a value depends on.
+struct Use {
+  BlockId block = none;
+  /// The communicator on which it must be uniform, if any.
+  PathId comm = none;
+};
+
+class Values {
+public:
+  Values(Paths &paths, Trails &trails) : paths_(paths), trails_(trails) {}
+
+  /// The reference lasts as long as the graph.
+  Value &operator[](ValueId value) { return values_[value]; }
+  const Value &operator[](ValueId value) const { return values_[value]; }
+
+  ValueId add(std::uint64_t number, llvm::ArrayRef<ValueId> inputs = {});
+  ValueId constant(std::int64_t value);
+  ValueId pointerTo(PathId target);
+  ValueId leaf(Leaf leaf, std::uint64_t number);
+  /// The same value once more, so that the copy can be given a step or a weight of its own.
+  ValueId alias(ValueId value);
+  ValueId weighted(ValueId value, float weight);
+  /// Depends on both. Either may be `none`.
+  ValueId mix(ValueId a, ValueId b);
+  ValueId binary(Operator op, ValueId a, ValueId b);
+  /// Any one of the choices, as `chooser` decides, which may be `none`.
+  ValueId oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uint64_t number);
+
+  /// Whether `value` is computed, in a few steps, from one with the same number as `part`.
+  bool isMadeFrom(ValueId value, ValueId part) const;
+
+  /// The value is a split's colour, so it, and any condition that picked it, is uniform on `comm`.
+  void markColour(ValueId value, PathId comm) { pendingColours_.emplace_back(value, comm); }
+  void markColourNumber(std::uint64_t number, PathId comm) { colours_[keyOf(number)] = comm; }
+  /// To be called once the graph is complete.
+  std::vector<Colour> settleColours();
+  void markReduced(ValueId value, TrailId trail, BlockId testedAfter);
+
+  /// The likeliest few.
+  Leaves leavesOf(ValueId value, Use use);
+
+  static std::uint64_t keyOf(std::uint64_t number) { return std::min(number, ~number); }
+
+private:
+  struct Reduction {
+    TrailId trail;
+    /// From here on the code has the reduced copy at hand; `none` if it has none.
+    BlockId testedAfter;
+  };
+  struct Visit {
+    ValueId value;
+    float weight;
+    std::uint32_t from;
+    PathId uniformOn;
+  };
+
+  PathId commonTarget(PathId a, PathId b, std::uint64_t number);
+  TrailId trailTo(std::uint32_t visit);
+
+  Paths &paths_;
+  Trails &trails_;
+  std::deque<Value> values_;
+  std::vector<std::pair<ValueId, PathId>> pendingColours_;
+  llvm::DenseMap<std::uint64_t, PathId> colours_;
+  llvm::DenseMap<std::uint64_t, Reduction> reduced_;
+  std::vector<Visit> visits_;
+  std::vector<std::uint32_t> seenIn_;
+  std::vector<TrailId> stepTrails_;
+  std::uint32_t search_ = 0;
+};
+
+} // namespace mpilint

@@ -1,0 +1,191 @@
+// divergent-collective, divergent-argument and maybe-divergent.
+#include "clang-plugin/checks/Divergence.h"
+
+#include "clang-plugin/analysis/Confidence.h"
+#include "clang-plugin/checks/Evidence.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <map>
+#include <set>
+
+namespace mpilint {
+namespace {
+
+class Wording {
+public:
+  Wording(const Solver &solver, const Evidence &evidence, const Sink &sink, bool isCertain)
+      : solver_(solver), evidence_(evidence), sink_(sink), isCertain_(isCertain),
+        calls_(evidence.callsOf(sink.chain)), otherCalls_(evidence.callsOf(sink.otherChain)) {}
+
+  Finding finding() {
+    const bool startsAtCall = sink_.kind == Sink::Kind::Sharing;
+    if (startsAtCall)
+      calls_.insert(calls_.begin(), sink_.site);
+    finding_.place = evidence_.place(calls_.front());
+    finding_.function = solver_.program.nameOf(sink_.site.function);
+    finding_.check = !isCertain_ ? Check::MaybeDivergent
+                     : isAboutArgument() ? Check::DivergentArgument
+                                         : Check::DivergentCollective;
+    evidence_.explainCalls(calls_, finding_.notes);
+    switch (sink_.kind) {
+    case Sink::Kind::Branch: describeBranch(); break;
+    case Sink::Kind::Dispatch: describeDispatch(); break;
+    case Sink::Kind::Sharing: describeSharing(); break;
+    case Sink::Kind::Argument: describeArgument(); break;
+    case Sink::Kind::ArmArguments: describeArms(); break;
+    case Sink::Kind::InPlace: describeInPlace(); break;
+    case Sink::Kind::Observed: break;
+    }
+    return std::move(finding_);
+  }
+
+private:
+  bool isAboutArgument() const {
+    return sink_.kind == Sink::Kind::Argument ||
+           (sink_.kind == Sink::Kind::ArmArguments && sink_.role != Role::Comm);
+  }
+  std::string collective() const { return evidence_.calleeName(calls_.back()); }
+
+  void noteBranch(Site site) {
+    const Instruction &branch = evidence_.instruction(site);
+    finding_.notes.push_back(
+        {evidence_.place(site),
+         branch.kind == Instruction::Kind::Call ? "this call may throw on only some ranks"
+         : branch.has(Instruction::Loop) ? "ranks may run this loop different numbers of times"
+                                         : "ranks may take different sides of this branch",
+         true});
+  }
+
+  void noteOtherSide(const std::string &how) {
+    if (otherCalls_.empty())
+      return;
+    finding_.notes.push_back(
+        {evidence_.place(otherCalls_.back()),
+         fmt::format("the other side calls {}{}", evidence_.collectiveText(otherCalls_.back()), how)});
+  }
+
+  void describeBranch() {
+    finding_.message =
+        calls_.size() > 1
+            ? fmt::format("'{}' {} '{}' on only some ranks", evidence_.calleeName(calls_.front()),
+                          isCertain_ ? "reaches" : "may reach", collective())
+            : fmt::format("{} {} called on only some ranks", evidence_.collectiveText(calls_.back()),
+                          isCertain_ ? "is" : "may be");
+    finding_.hint = "Make the call on every rank, or agree on the condition first with a reduction "
+                    "or a broadcast.";
+    noteBranch(sink_.site);
+    for (const Site decider : sink_.deciders)
+      if (evidence_.place(decider).line != evidence_.place(sink_.site).line)
+        finding_.notes.push_back({evidence_.place(decider), "this branch then decides"});
+    noteOtherSide(" instead");
+  }
+
+  void describeDispatch() {
+    finding_.message = fmt::format("'{}' {} '{}' on only some ranks", evidence_.calleeName(calls_.front()),
+                                   isCertain_ ? "reaches" : "may reach", collective());
+    finding_.hint = "Give every target of this call the same collectives, or pick one on all ranks.";
+    finding_.notes.push_back(
+        {evidence_.place(sink_.site), "ranks may call different functions here", true});
+  }
+
+  void describeSharing() {
+    finding_.message = fmt::format(
+        "only some ranks keep this object alive, and its destructor reaches '{}'", collective());
+    finding_.hint = "Keep the same owners on every rank, or copy out the data that is needed.";
+    noteBranch(sink_.deciders.front());
+  }
+
+  void describeArgument() {
+    finding_.message =
+        fmt::format("{} of '{}' {} between ranks",
+                    sink_.role == Role::Other        ? "an argument"
+                    : sink_.role == Role::SendBuffer ? "the use of MPI_IN_PLACE in the send buffer"
+                                                     : fmt::format("the {}", roleText(sink_.role)),
+                    collective(), isCertain_ ? "differs" : "may differ");
+    finding_.hint = "Pass the same value on every rank: compute it from uniform data, or agree on "
+                    "it first.";
+  }
+
+  std::string valueText(const Known &known) const {
+    return known.target != none ? solver_.program.symbols[solver_.paths[known.target].index].name
+                                : std::to_string(*known.constant);
+  }
+
+  void describeArms() {
+    noteBranch(sink_.site);
+    if (sink_.role == Role::Comm) {
+      finding_.message = fmt::format("ranks {}call '{}' on different communicators at this point",
+                                     isCertain_ ? "" : "may ", collective());
+      finding_.hint = "Visit the communicators in the same order on every rank.";
+      return noteOtherSide(" first");
+    }
+    finding_.message = fmt::format("the {} of '{}' is {} on some ranks and {} on others",
+                                   roleText(sink_.role), collective(), valueText(sink_.arguments[0]),
+                                   valueText(sink_.arguments[1]));
+    finding_.hint = "Pass the same value on both sides of the branch, or agree on the condition.";
+    noteOtherSide(" with " + valueText(sink_.arguments[1]));
+  }
+
+  void describeInPlace() {
+    finding_.message = fmt::format(
+        "every rank that gets here passes MPI_IN_PLACE to '{}', which only the root may", collective());
+    finding_.hint = "On the other ranks, pass the data as the send buffer.";
+  }
+
+  const Solver &solver_;
+  const Evidence &evidence_;
+  const Sink &sink_;
+  bool isCertain_;
+  std::vector<Site> calls_;
+  std::vector<Site> otherCalls_;
+  Finding finding_;
+};
+
+} // namespace
+
+void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding> &findings) {
+  const float least = checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
+  std::vector<std::pair<float, const Sink *>> likely;
+  for (const Sink &sink : solver.sinks)
+    if (sink.kind != Sink::Kind::Observed && solver.confidenceOf(sink) >= least)
+      likely.emplace_back(solver.confidenceOf(sink), &sink);
+  llvm::stable_sort(likely, [](const auto &a, const auto &b) { return a.first > b.first; });
+
+  const Evidence evidence(solver);
+  const auto lineOf = [&](Site site) {
+    return std::pair(evidence.instruction(site).where.file, evidence.instruction(site).where.line);
+  };
+  std::set<std::pair<SymbolId, std::uint32_t>> guiltyLines;
+  std::map<Place, std::size_t> byPlace;
+  for (const auto &[weight, sink] : likely) {
+    const bool isBranch = sink->kind == Sink::Kind::Branch || sink->kind == Sink::Kind::ArmArguments;
+    if (isBranch && guiltyLines.contains(lineOf(sink->site)))
+      continue;
+    // Once ranks have parted, all that they then compute differs too.
+    const std::vector<Step> cause = evidence.causeOf(*sink);
+    if (llvm::any_of(cause, [&](const Step &step) {
+          return step.kind == Step::Kind::Chosen && guiltyLines.contains(lineOf(step.site));
+        }))
+      continue;
+    if (isBranch)
+      guiltyLines.insert(lineOf(sink->site));
+
+    Finding finding = Wording(solver, evidence, *sink, weight >= confidence::certain).finding();
+    const auto [earlier, isNew] = byPlace.try_emplace(finding.place, findings.size());
+    if (isNew) {
+      evidence.explainCause(cause, finding.notes);
+      findings.push_back(std::move(finding));
+      continue;
+    }
+    constexpr std::size_t maxNotes = 14;
+    Finding &first = findings[earlier->second];
+    const Place branch = evidence.place(sink->site);
+    if (isBranch && first.check == finding.check && first.notes.size() < maxNotes &&
+        llvm::none_of(first.notes, [&](const Note &note) { return note.place == branch; }))
+      first.notes.push_back({branch, "ranks may also part at this branch", true});
+  }
+}
+
+} // namespace mpilint
