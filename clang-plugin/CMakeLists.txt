@@ -7,6 +7,8 @@ add_library(mpilint-lower STATIC
   lower/Symbols.cpp checks/ArrivalOrderSum.cpp checks/BufferMismatch.cpp checks/CallSite.cpp)
 target_link_libraries(mpilint-lower PUBLIC mpilint-common mpilint-clang-headers)
 set_target_properties(mpilint-lower PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# GCC 12 sees a null `this` in the lazy pointers of Clang's headers.
+target_compile_options(mpilint-lower PRIVATE -Wno-nonnull)
 
 # All that reads the IR. It needs only LLVM's support library.
 add_library(mpilint-analysis STATIC

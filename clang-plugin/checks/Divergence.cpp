@@ -51,7 +51,7 @@ private:
   void noteBranch(Site site) {
     const Instruction &branch = evidence_.instruction(site);
     finding_.notes.push_back(
-        {evidence_.place(site),
+        Note{evidence_.place(site),
          branch.kind == Instruction::Kind::Call ? "this call may throw on only some ranks"
          : branch.has(Instruction::Loop) ? "ranks may run this loop different numbers of times"
                                          : "ranks may take different sides of this branch",
@@ -62,7 +62,7 @@ private:
     if (otherCalls_.empty())
       return;
     finding_.notes.push_back(
-        {evidence_.place(otherCalls_.back()),
+        Note{evidence_.place(otherCalls_.back()),
          fmt::format("the other side calls {}{}", evidence_.collectiveText(otherCalls_.back()), how)});
   }
 
@@ -78,7 +78,7 @@ private:
     noteBranch(sink_.site);
     for (const Site decider : sink_.deciders)
       if (evidence_.place(decider).line != evidence_.place(sink_.site).line)
-        finding_.notes.push_back({evidence_.place(decider), "this branch then decides"});
+        finding_.notes.push_back(Note{evidence_.place(decider), "this branch then decides"});
     noteOtherSide(" instead");
   }
 
@@ -87,7 +87,7 @@ private:
                                    isCertain_ ? "reaches" : "may reach", collective());
     finding_.hint = "Give every target of this call the same collectives, or pick one on all ranks.";
     finding_.notes.push_back(
-        {evidence_.place(sink_.site), "ranks may call different functions here", true});
+        Note{evidence_.place(sink_.site), "ranks may call different functions here", true});
   }
 
   void describeSharing() {
@@ -184,7 +184,7 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
     const Place branch = evidence.place(sink->site);
     if (isBranch && first.check == finding.check && first.notes.size() < maxNotes &&
         llvm::none_of(first.notes, [&](const Note &note) { return note.place == branch; }))
-      first.notes.push_back({branch, "ranks may also part at this branch", true});
+      first.notes.push_back(Note{branch, "ranks may also part at this branch", true});
   }
 }
 

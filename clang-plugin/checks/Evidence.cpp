@@ -90,9 +90,9 @@ void Evidence::explainCalls(const std::vector<Site> &calls, std::vector<Note> &n
   constexpr std::size_t maxBetween = 3;
   if (calls.size() < 2)
     return;
-  notes.push_back({place(calls.back()), collectiveText(calls.back()) + " is called here"});
+  notes.push_back(Note{place(calls.back()), collectiveText(calls.back()) + " is called here"});
   for (std::size_t i = std::min(calls.size() - 2, maxBetween); i > 0; --i)
-    notes.push_back({place(calls[i]), fmt::format("'{}' calls '{}' here",
+    notes.push_back(Note{place(calls[i]), fmt::format("'{}' calls '{}' here",
                                                   program_.nameOf(calls[i].function),
                                                   calleeName(calls[i]))});
 }
@@ -183,7 +183,7 @@ void Evidence::explainCause(const std::vector<Step> &all, std::vector<Note> &not
     if (i >= keptAtEnds && i + keptAtEnds < steps.size() && !isBranch)
       continue;
     const bool hasSource = i + 1 < steps.size() && steps[i + 1].site.function == steps[i].site.function;
-    notes.push_back({place(steps[i].site), describe(steps[i], hasSource ? subjectOf(steps[i + 1]) : "")});
+    notes.push_back(Note{place(steps[i].site), describe(steps[i], hasSource ? subjectOf(steps[i + 1]) : "")});
   }
 }
 

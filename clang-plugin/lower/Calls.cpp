@@ -11,9 +11,9 @@ namespace {
 std::uint32_t useOf(const clang::Expr &argument) {
   const QualType type = argument.getType();
   if (!argument.isGLValue() && !type->isPointerType())
-    return type->isRecordType() ? Argument::Points : 0;
+    return type->isRecordType() ? std::uint32_t{Argument::Points} : 0;
   const QualType pointee = argument.isGLValue() ? type : type->getPointeeType();
-  return Argument::Points | (pointee.isConstQualified() ? 0 : Argument::Writes);
+  return Argument::Points | (pointee.isConstQualified() ? 0 : std::uint32_t{Argument::Writes});
 }
 
 /// A member that the compiler wrote to copy field by field.
