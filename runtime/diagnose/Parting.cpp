@@ -65,8 +65,37 @@ const Meeting *firstParting(const std::vector<Meeting> &saved, const Meeting &fa
   return first != nullptr ? first : elsewhere;
 }
 
+enum class Standard : std::uint8_t {
+  None,       ///< The fault does not come from ranks that parted.
+  Proof,      ///< It may, but most such faults have other causes.
+  CountsOnly, ///< The ranks have moved on, so their paths tell nothing.
+  Any,
+};
+
+Standard standardFor(IncidentKind kind) {
+  switch (kind) {
+  case IncidentKind::CollectiveMismatch:
+  case IncidentKind::TypeMismatch:
+  case IncidentKind::SlippedCollective:
+  case IncidentKind::Deadlock:
+  case IncidentKind::ReliesOnBuffering:
+  case IncidentKind::LateRank:
+    return Standard::Any;
+  case IncidentKind::FreeOrder:
+    return Standard::CountsOnly;
+  case IncidentKind::MpiError:
+  case IncidentKind::Signal:
+  case IncidentKind::UncaughtException:
+  case IncidentKind::MissingFinalize:
+  case IncidentKind::Killed:
+    return Standard::Proof;
+  default:
+    return Standard::None;
+  }
+}
+
 /// Compares the first camp with the largest others, and keeps the comparison that tells most.
-std::vector<Accusation> accuse(Scene &scene, const Meeting &meeting, bool pathsMatter) {
+std::vector<Accusation> accuse(Scene &scene, const Meeting &meeting, Standard standard) {
   std::vector<const Camp *> rivals;
   for (const Camp &camp : meeting.camps | std::views::drop(1))
     rivals.push_back(&camp);
@@ -76,10 +105,11 @@ std::vector<Accusation> accuse(Scene &scene, const Meeting &meeting, bool pathsM
   for (const Camp *rival : rivals | std::views::take(mostRivals)) {
     const Camp *first = &meeting.camps.front();
     std::array sides{first->side, rival->side};
-    if (!pathsMatter)
+    if (standard == Standard::CountsOnly)
       sides = {Side{{}, first->side.trail}, Side{{}, rival->side.trail}};
     // A rank that is still computing may yet arrive, so where it is proves nothing.
-    const bool needsProof = pathsMatter && (!first->inMpi || !rival->inMpi || !first->arrived);
+    const bool isStuck = first->arrived && first->inMpi && rival->inMpi;
+    const bool needsProof = standard == Standard::Proof || (standard == Standard::Any && !isStuck);
     std::vector<Accusation> found;
     for (const Suspect &suspect : findSuspects(sides, scene.siteTables()))
       if (!needsProof || suspect.isProven())
@@ -163,17 +193,12 @@ std::string headingAtFault(const Meeting &fault, const Accusation &first) {
   return fmt::format("The ranks first parted at this collective, #{}:", fault.number);
 }
 
-bool canComeFromParting(IncidentKind kind) {
-  using enum IncidentKind;
-  return std::ranges::count(std::array{CollectiveMismatch, TypeMismatch, SlippedCollective,
-                                       Deadlock, ReliesOnBuffering, FreeOrder, LateRank,
-                                       MissingFinalize},
-                            kind) != 0;
-}
-
 } // namespace
 
 void explainParting(Scene &scene, const Incident &incident, Problem &problem) {
+  const Standard standard = standardFor(incident.kind);
+  if (standard == Standard::None)
+    return;
   const Meeting fault = meetingAtFault(scene, incident, problem.parties);
   const std::vector<Meeting> saved = savedMeetings(scene);
   const Meeting *parting = firstParting(saved, fault);
@@ -182,13 +207,12 @@ void explainParting(Scene &scene, const Incident &incident, Problem &problem) {
   std::vector<Accusation> accusations;
   if (parting != nullptr) {
     tellParting(scene, *parting, fault, isSlip, problem.remarks);
-    accusations = accuse(scene, *parting, true);
+    accusations = accuse(scene, *parting, Standard::Any);
   }
   // After a slip the ranks have gone on, and their counts no longer belong to this collective.
-  if (canComeFromParting(incident.kind) && !(isSlip && parting != nullptr)) {
+  if (!isSlip || parting == nullptr) {
     const bool explained = !accusations.empty();
-    const std::vector<Accusation> late =
-        accuse(scene, fault, incident.kind != IncidentKind::FreeOrder);
+    const std::vector<Accusation> late = accuse(scene, fault, standard);
     if (parting == nullptr && !late.empty())
       problem.remarks.push_back({headingAtFault(fault, late.front())});
     if (explained && !late.empty() && late.front().suspect.isProven())
