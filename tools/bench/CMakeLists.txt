@@ -1,2 +1,3 @@
 add_subdirectory(calls)
+add_subdirectory(frames)
 add_subdirectory(sums)

@@ -1,0 +1,63 @@
+// Times capturing a call path against backtrace(), both 20 frames deep, and the cost of one frame.
+#include "runtime/frames/Capture.h"
+
+#include <algorithm>
+#include <chrono>
+#include <execinfo.h>
+#include <fmt/format.h>
+#include <memory>
+
+using namespace mpilint;
+
+namespace {
+
+constexpr unsigned depth = 20;
+volatile std::uint64_t sink;
+
+/// The best of several rounds, in nanoseconds per call.
+template <class Action> [[gnu::always_inline]] inline double timeOf(int calls, Action action) {
+  double best = 1e9;
+  for (int round = 0; round < 20; ++round) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < calls; ++i)
+      action();
+    const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
+    best = std::min(best, time.count() / calls);
+  }
+  return best;
+}
+
+[[gnu::noinline]] void capture() { sink = capturePath(MPILINT_CALLER()); }
+
+[[gnu::noinline]] void unwind() {
+  std::array<void *, depth> addresses;
+  sink = backtrace(addresses.data(), depth);
+}
+
+// These two do by hand what the plugin would add.
+[[gnu::noinline]] void emptyFrame() {
+  FrameWord *frame = mpilint_enter(0, reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()));
+  frame->site = FrameWord::returned;
+}
+
+[[gnu::noinline]] void descend(unsigned level) {
+  FrameWord *frame = mpilint_enter(level, reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()));
+  frame->site = siteCode(0, level == depth);
+  if (level < depth) {
+    descend(level + 1);
+  } else {
+    const double ours = timeOf(100000, capture);
+    const double theirs = timeOf(2000, unwind);
+    fmt::print("capture {:.1f} ns, backtrace() {:.0f} ns: {:.0f}x\n", ours, theirs, theirs / ours);
+    fmt::print("a call with a frame {:.1f} ns\n", timeOf(100000, emptyFrame));
+  }
+  frame->site = FrameWord::returned;
+}
+
+} // namespace
+
+int main() {
+  const auto paths = std::make_unique<RankPaths>();
+  usePathArea(paths.get());
+  descend(1);
+}
