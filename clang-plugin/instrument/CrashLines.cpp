@@ -18,7 +18,7 @@ constexpr std::size_t bytesPerInstruction = 4;
 constexpr std::size_t bytesPerRow = 6;
 constexpr std::size_t bytesPerFunction = 32;
 constexpr std::size_t bytesPerUnit = 200;
-constexpr std::size_t budgetPercent = 5;
+constexpr std::size_t budgetPercent = 4;
 
 /// Once per program; less than what is lost in the padding of a binary's segments anyway.
 constexpr std::size_t allowanceOfMain = 1500;

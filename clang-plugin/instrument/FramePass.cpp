@@ -14,7 +14,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
-#include <llvm/TargetParser/Triple.h>
+
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <mpilint/Calls.h>
 
@@ -26,8 +26,11 @@ namespace {
 constexpr std::size_t bytesPerFrame = 60;
 constexpr std::size_t bytesPerSite = 5;
 constexpr unsigned registerArguments = 6;
-constexpr unsigned mostExitEdges = 3; ///< Beyond this, a frame for the whole function is smaller.
+constexpr unsigned forwarderSize = 24; ///< In instructions.
+constexpr unsigned mostExitEdges = 3;  ///< Beyond this, a frame for the whole function is smaller.
 constexpr unsigned mostSites = siteIndex(UINT16_MAX);
+
+constexpr unsigned unknownCode = 0;
 
 enum class Need : std::uint8_t {
   None,
@@ -38,19 +41,11 @@ enum class Need : std::uint8_t {
 struct Site {
   CallBase *call = nullptr;
   unsigned code = 0;
-};
 
-/// The stack pointer from before the function was called.
-Value *stackTop(IRBuilder<> &builder, const Module &module) {
-  const Triple target(module.getTargetTriple());
-  Type *pointer = builder.getPtrTy();
-  if (target.isX86())
-    return builder.CreateConstGEP1_32(
-        pointer, builder.CreateIntrinsic(pointer, Intrinsic::addressofreturnaddress, {}), 1);
-  if (target.isAArch64())
-    return builder.CreateIntrinsic(pointer, Intrinsic::sponentry, {});
-  return builder.CreateIntrinsic(pointer, Intrinsic::eh_dwarf_cfa, {builder.getInt32(0)});
-}
+  [[nodiscard]] unsigned codeAfter() const {
+    return call->hasFnAttr(Attribute::ReturnsTwice) ? unknownCode : code;
+  }
+};
 
 /// A type of its own, so that a site's store keeps no loop from being vectorised at link time.
 MDNode *siteAliasTag(LLVMContext &context, bool isCxx) {
@@ -95,8 +90,11 @@ public:
     const FunctionId id = numberSites(table);
     IRBuilder<> builder(start_, start_->getFirstNonPHIOrDbgOrAlloca());
     builder.SetCurrentDebugLocation(nowhere());
-    frame_ = builder.CreateCall(&declareHook(module_, Hook::Enter),
-                                {builder.getInt32(id), stackTop(builder, module_)});
+    const bool forwards =
+        function_.arg_size() > 1 && function_.getInstructionCount() <= forwarderSize;
+    Function &enter = declareHook(module_, forwards ? Hook::EnterSaving : Hook::Enter);
+    frame_ = builder.CreateCall(&enter, {builder.getInt32(id), stackTop(builder)});
+    frame_->setCallingConv(enter.getCallingConv());
     markSites();
     markEnds();
     return bytesPerFrame + (bytesPerSite * sites_.size());
@@ -192,14 +190,39 @@ private:
     return table.endFunction(function_);
   }
 
+  /// The code that the frame is sure to hold as each block begins, which need not be stored again.
+  [[nodiscard]] DenseMap<const BasicBlock *, unsigned> codesOnEntry() const {
+    DenseMap<const BasicBlock *, unsigned> onExit;
+    for (const Site &site : sites_)
+      onExit[site.call->getParent()] = site.codeAfter();
+    DenseMap<const BasicBlock *, unsigned> onEntry{{start_, unknownCode}};
+    for (SmallVector<const BasicBlock *> changed{start_}; !changed.empty();) {
+      const BasicBlock *block = changed.pop_back_val();
+      const auto own = onExit.find(block);
+      const unsigned code = own != onExit.end() ? own->second : onEntry.lookup(block);
+      for (const BasicBlock *next : successors(block)) {
+        const auto [entry, added] = onEntry.try_emplace(next, code);
+        if (added ||
+            (entry->second != code && std::exchange(entry->second, unknownCode) != unknownCode))
+          changed.push_back(next);
+      }
+    }
+    return onEntry;
+  }
+
   void markSites() {
-    const Site *previous = nullptr;
+    const DenseMap<const BasicBlock *, unsigned> onEntry = codesOnEntry();
+    const BasicBlock *block = nullptr;
+    unsigned current = unknownCode;
     for (const Site &site : sites_) {
       CallBase &call = *site.call;
-      if (!previous || previous->code != site.code ||
-          previous->call->getParent() != call.getParent())
+      if (std::exchange(block, call.getParent()) != call.getParent())
+        current = onEntry.lookup(block);
+      if (std::exchange(current, site.codeAfter()) != site.code)
         store(site.code, call);
-      previous = &site;
+      // The store now tells the sites apart, so the back end may merge what follows it.
+      if (!callsMpiDirectly(call))
+        call.removeFnAttr(Attribute::NoMerge);
       if (callsMpiDirectly(call))
         tellBufferSizes(call);
       if (call.hasFnAttr(Attribute::ReturnsTwice) && !call.isTerminator())
@@ -271,7 +294,7 @@ private:
   SmallVector<Site> sites_;
   BasicBlock *start_ = nullptr; ///< The frame lives in the blocks that this one dominates.
   SmallVector<Edge> exits_;
-  Value *frame_ = nullptr;
+  CallInst *frame_ = nullptr;
   bool wide_ = false;
 };
 

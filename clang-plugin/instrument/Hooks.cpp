@@ -3,6 +3,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
 #include <mpilint/Frames.h>
 
 using namespace llvm;
@@ -10,14 +11,15 @@ using namespace llvm;
 namespace mpilint {
 namespace {
 
-constexpr std::array<StringLiteral, 4> hookNames = {"__mpilint_enter", "__mpilint_resume",
-                                                    "__mpilint_branch", "__mpilint_buffers"};
+constexpr std::array<StringLiteral, 5> hookNames = {"__mpilint_enter", "__mpilint_enter_saving",
+                                                    "__mpilint_resume", "__mpilint_branch",
+                                                    "__mpilint_buffers"};
 
 FunctionType *typeOf(Hook hook, LLVMContext &context) {
   Type *nothing = Type::getVoidTy(context);
   Type *word = Type::getInt32Ty(context);
   Type *pointer = PointerType::getUnqual(context);
-  if (hook == Hook::Enter)
+  if (hook == Hook::Enter || hook == Hook::EnterSaving)
     return FunctionType::get(pointer, {word, pointer}, false);
   if (hook == Hook::Resume)
     return FunctionType::get(nothing, {pointer}, false);
@@ -34,8 +36,8 @@ void shareInBinary(GlobalObject &object) {
 Value *scratchLine(IRBuilder<> &builder, Module &module, Value *stackTop) {
   auto *line = ArrayType::get(builder.getInt8Ty(), scratchLineBytes);
   auto *lines = ArrayType::get(line, 1U << scratchLineBits);
-  auto *scratch = new GlobalVariable(module, lines, false, GlobalValue::ExternalLinkage,
-                                     Constant::getNullValue(lines), "__mpilint_scratch");
+  auto *scratch = cast<GlobalVariable>(module.getOrInsertGlobal("__mpilint_scratch", lines));
+  scratch->setInitializer(Constant::getNullValue(lines));
   scratch->setAlignment(Align(scratchLineBytes));
   shareInBinary(*scratch);
   Value *stack =
@@ -44,36 +46,56 @@ Value *scratchLine(IRBuilder<> &builder, Module &module, Value *stackTop) {
   return builder.CreateGEP(line, scratch, builder.CreateLShr(hash, 64 - scratchLineBits));
 }
 
+Function &runtimeFunction(Module &module, StringRef name, FunctionType *type) {
+  auto &runtime = cast<Function>(*module.getOrInsertFunction(name, type).getCallee());
+  runtime.setLinkage(GlobalValue::ExternalWeakLinkage);
+  runtime.addFnAttr(Attribute::NonLazyBind);
+  return runtime;
+}
+
 void define(Function &hook) {
   Module &module = *hook.getParent();
   LLVMContext &context = module.getContext();
-  Function *runtime = Function::Create(hook.getFunctionType(), GlobalValue::ExternalWeakLinkage,
-                                       hook.getName().ltrim('_'), module);
-  runtime->addFnAttr(Attribute::NonLazyBind);
   hook.setAttributes({});
   for (const auto kind :
        {Attribute::NoUnwind, Attribute::NoInline, Attribute::DisableSanitizerInstrumentation})
     hook.addFnAttr(kind);
+  hook.setUWTableKind(module.getUwtable());
   shareInBinary(hook);
 
   IRBuilder<> builder(BasicBlock::Create(context, "", &hook));
+  const bool enters = !hook.getReturnType()->isVoidTy();
+  SmallVector<Value *> arguments(make_pointer_range(hook.args()));
+  if (enters)
+    arguments.push_back(stackTop(builder));
+  const SmallVector<Type *> types(map_range(arguments, std::mem_fn(&Value::getType)));
+  Function &runtime = runtimeFunction(module, enters ? "mpilint_enter" : hook.getName().ltrim('_'),
+                                      FunctionType::get(hook.getReturnType(), types, false));
   BasicBlock *present = BasicBlock::Create(context, "", &hook);
   BasicBlock *absent = BasicBlock::Create(context, "", &hook);
-  builder.CreateCondBr(builder.CreateIsNotNull(runtime), present, absent);
+  builder.CreateCondBr(builder.CreateIsNotNull(&runtime), present, absent);
 
-  // A jump, so that the runtime sees the instrumented function's own stack pointer.
   builder.SetInsertPoint(present);
-  CallInst *call =
-      builder.CreateCall(runtime, SmallVector<Value *>(make_pointer_range(hook.args())));
-  call->setTailCallKind(CallInst::TCK_MustTail);
-  const bool returnsFrame = !call->getType()->isVoidTy();
-  builder.CreateRet(returnsFrame ? call : nullptr);
+  CallInst *call = builder.CreateCall(&runtime, arguments);
+  call->setTailCall();
+  builder.CreateRet(enters ? call : nullptr);
 
   builder.SetInsertPoint(absent);
-  builder.CreateRet(returnsFrame ? scratchLine(builder, module, hook.getArg(1)) : nullptr);
+  builder.CreateRet(enters ? scratchLine(builder, module, hook.getArg(1)) : nullptr);
 }
 
 } // namespace
+
+Value *stackTop(IRBuilderBase &builder) {
+  const Triple target(builder.GetInsertBlock()->getModule()->getTargetTriple());
+  Type *pointer = builder.getPtrTy();
+  if (target.isX86())
+    return builder.CreateConstGEP1_32(
+        pointer, builder.CreateIntrinsic(pointer, Intrinsic::addressofreturnaddress, {}), 1);
+  if (target.isAArch64())
+    return builder.CreateIntrinsic(pointer, Intrinsic::sponentry, {});
+  return builder.CreateIntrinsic(pointer, Intrinsic::eh_dwarf_cfa, {builder.getInt32(0)});
+}
 
 Function &declareHook(Module &module, Hook hook) {
   const StringRef name = hookNames[static_cast<unsigned>(hook)];
@@ -81,6 +103,9 @@ Function &declareHook(Module &module, Hook hook) {
     return *known;
   Function *function = Function::Create(typeOf(hook, module.getContext()),
                                         GlobalValue::ExternalLinkage, name, module);
+  if (const Triple target(module.getTargetTriple());
+      hook == Hook::EnterSaving && (target.getArch() == Triple::x86_64 || target.isAArch64()))
+    function->setCallingConv(CallingConv::PreserveMost);
   function->setOnlyAccessesInaccessibleMemory();
   function->setDoesNotThrow();
   function->setWillReturn();

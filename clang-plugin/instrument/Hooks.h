@@ -1,14 +1,27 @@
 // The calls that instrumented code makes to the runtime, if there is one.
 #pragma once
 
+#include <cstdint>
+
 namespace llvm {
 class Function;
+class IRBuilderBase;
 class Module;
+class Value;
 } // namespace llvm
 
 namespace mpilint {
 
-enum class Hook { Enter, Resume, Branch, Buffers };
+enum class Hook : std::uint8_t {
+  Enter,
+  EnterSaving, ///< Saves the caller's arguments for it, which keeps a small function small.
+  Resume,
+  Branch,
+  Buffers,
+};
+
+/// The stack pointer from before the function that is being built was called.
+llvm::Value *stackTop(llvm::IRBuilderBase &builder);
 
 /// Until it is defined, a hook tells the optimiser that it touches none of the program's memory.
 llvm::Function &declareHook(llvm::Module &module, Hook hook);

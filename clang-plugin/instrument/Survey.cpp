@@ -27,6 +27,8 @@ using Branch = SiteTable::Branch;
 constexpr unsigned spareCountersOfMain = 16;
 constexpr unsigned spareCountersOfUnit = 2;
 
+constexpr std::size_t mostSharedSites = 16; ///< Of one line, to be searched for a match.
+
 struct Unit {
   ReachMap reach;
   std::set<std::pair<unsigned, StringRef>> rankDependent; ///< Line and file name.
@@ -121,20 +123,37 @@ private:
   void noteCall(CallBase &call) {
     // Calls merged from two arms would lose their lines.
     call.addFnAttr(Attribute::NoMerge);
-    // The calls of one macro share a line and a column.
+    const Reach reach = unit_.reach.of(call);
     const DILocation *place = call.getDebugLoc();
-    if (const unsigned ordinal = callsAt_[Survey::keyOf(*place)]++) {
+    const unsigned ordinal = ordinalOnLine(call, reach);
+    if (ordinal != 0) {
       place = place->cloneWithDiscriminator(2 * ordinal);
       call.setDebugLoc(place);
     }
-    routine_.guards[Survey::keyOf(*place)] = guardsOf(*call.getParent());
 
-    const Reach reach = unit_.reach.of(call);
     raiseGuards(*call.getParent(), reach);
     if (reach >= Reach::Likely)
       for (const Loop *loop = loops_.getLoopFor(call.getParent()); loop;
            loop = loop->getParentLoop())
         collectiveLoops_.insert(loop);
+  }
+
+  /// Calls on one line are one site if they have the same guards, which keeps the expansions of
+  /// large
+  /// macros cheap. Their callees' frames still tell them apart; MPI's calls have no frames.
+  unsigned ordinalOnLine(const CallBase &call, Reach reach) {
+    const unsigned line = call.getDebugLoc().getLine();
+    std::vector<SiteTable::Guard> guards = guardsOf(*call.getParent());
+    const bool shares = reach == Reach::Unknown && !callsMpiDirectly(call);
+    auto &[count, shared] = sitesOnLine_[line];
+    if (shares)
+      for (const unsigned ordinal : reverse(ArrayRef(shared).take_back(mostSharedSites)))
+        if (routine_.guards[{line, 2 * ordinal}] == guards)
+          return ordinal;
+    if (shares)
+      shared.push_back(count);
+    routine_.guards[{line, 2 * count}] = std::move(guards);
+    return count++;
   }
 
   void raiseGuards(const BasicBlock &guardedBlock, Reach reach) {
@@ -253,7 +272,7 @@ private:
   DenseMap<const Instruction *, Reach> guarded_; ///< The most that each branch decides on.
   DenseMap<const Instruction *, unsigned> indices_;
   SmallVector<Instruction *> unlinked_; ///< Branches whose own guards are still to be noted.
-  DenseMap<Survey::CallKey, unsigned> callsAt_;
+  DenseMap<unsigned, std::pair<unsigned, SmallVector<unsigned>>> sitesOnLine_; ///< Count; sharable.
 };
 
 bool canThrow(const Function &function) {
@@ -330,7 +349,7 @@ private:
 } // namespace
 
 Survey::CallKey Survey::keyOf(const DILocation &call) {
-  return {call.getLine(), call.getColumn(), call.getDiscriminator()};
+  return {call.getLine(), call.getDiscriminator()};
 }
 
 Survey surveyUnit(Module &module, const BranchPlaces &rankDependent) {

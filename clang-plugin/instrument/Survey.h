@@ -20,7 +20,7 @@ namespace mpilint {
 
 /// What the source said, kept for the pass after optimisation. Debug locations link the two.
 struct Survey {
-  using CallKey = std::tuple<unsigned, unsigned, unsigned>;
+  using CallKey = std::pair<unsigned, unsigned>; ///< Line and discriminator.
 
   struct Routine {
     std::string symbol;

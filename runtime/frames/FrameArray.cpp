@@ -157,8 +157,7 @@ Trail *threadTrail() {
 
 using namespace mpilint;
 
-FrameWord *mpilint_enter(FunctionId function, std::uintptr_t stackTop) {
-  const auto stackBottom = reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa());
+FrameWord *mpilint_enter(FunctionId function, std::uintptr_t stackTop, std::uintptr_t stackBottom) {
   if (!frameThread.ownsStack(stackTop)) [[unlikely]]
     return enterSlowly(function, stackTop, stackBottom);
   return push(function, stackTop, stackBottom);

@@ -41,8 +41,10 @@ inline constexpr std::uint64_t goldenRatio = 0x9E3779B97F4A7C15;
 // Instrumented code refers to these weakly, so it links and runs without the runtime.
 #pragma GCC visibility push(default)
 extern "C" {
-/// Pushes a frame. `stackTop` is the stack pointer from before the function was called.
-mpilint::FrameWord *mpilint_enter(mpilint::FunctionId function, std::uintptr_t stackTop);
+/// Pushes a frame. `stackTop` is the stack pointer from before the function was called, and
+/// `stackBottom` the one with which it calls others.
+mpilint::FrameWord *mpilint_enter(mpilint::FunctionId function, std::uintptr_t stackTop,
+                                  std::uintptr_t stackBottom);
 /// Drops the frames that an exception or a `longjmp` has left above `frame`.
 void mpilint_resume(mpilint::FrameWord *frame);
 /// Counts one outcome: 0 or 1 for a condition, the value for a `switch`.

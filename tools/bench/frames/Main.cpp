@@ -34,14 +34,19 @@ template <class Action> [[gnu::always_inline]] inline double timeOf(int calls, A
   sink = backtrace(addresses.data(), depth);
 }
 
-// These two do by hand what the plugin would add.
+// These three do by hand what the plugin would add.
+[[gnu::noinline]] FrameWord *enter(FunctionId function, void *stackTop) {
+  return mpilint_enter(function, reinterpret_cast<std::uintptr_t>(stackTop),
+                       reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()));
+}
+
 [[gnu::noinline]] void emptyFrame() {
-  FrameWord *frame = mpilint_enter(0, reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()));
+  FrameWord *frame = enter(0, __builtin_dwarf_cfa());
   frame->site = FrameWord::returned;
 }
 
 [[gnu::noinline]] void descend(unsigned level) {
-  FrameWord *frame = mpilint_enter(level, reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()));
+  FrameWord *frame = enter(level, __builtin_dwarf_cfa());
   frame->site = siteCode(0, level == depth);
   if (level < depth) {
     descend(level + 1);
