@@ -20,8 +20,9 @@ constexpr std::size_t bytesPerFunction = 32;
 constexpr std::size_t bytesPerUnit = 200;
 constexpr std::size_t budgetPercent = 4;
 
-/// Once per program; less than what is lost in the padding of a binary's segments anyway.
-constexpr std::size_t allowanceOfMain = 1500;
+/// The most for one unit. That of `main` always gets it, which the padding of a binary's segments
+/// all but hides.
+constexpr std::size_t mostBytes = 2000;
 
 /// From this instruction on, the function is at this line.
 struct Row {
@@ -76,7 +77,7 @@ std::vector<FunctionLines> chooseLines(Module &module, const Survey &survey, std
   const std::size_t share =
       module.getInstructionCount() * bytesPerInstruction * budgetPercent / 100;
   const std::size_t left = share - std::min(share, spent + bytesPerUnit);
-  std::size_t budget = main && !main->isDeclaration() ? std::max(left, allowanceOfMain) : left;
+  std::size_t budget = main && !main->isDeclaration() ? mostBytes : std::min(left, mostBytes);
   sort(all, [](const FunctionLines &a, const FunctionLines &b) {
     return std::pair(a.rows.size(), a.function->getName()) <
            std::pair(b.rows.size(), b.function->getName());

@@ -167,6 +167,9 @@ std::size_t TableBuilder::emit(Module &module) {
   if (table_.routines.empty())
     return 0;
 
+  if (all_of(table_.files, [](StringRef file) { return sys::path::is_absolute(file); }))
+    table_.directory.clear();
+
   std::string content;
   raw_string_ostream out(content);
   Writer writer{out};
