@@ -7,7 +7,8 @@ foreach(abi IN LISTS MPILINT_MPIS)
   target_link_libraries(mpilint-${abi} PRIVATE mpilint-core mpilint-mpi-${abi} ${CMAKE_DL_LIBS})
   # The runtime is loaded with the program, so its thread-local data has a fixed offset.
   target_compile_options(mpilint-${abi} PRIVATE -ftls-model=initial-exec -fno-plt)
-  target_link_options(mpilint-${abi} PRIVATE
+  # It has an exit handler and a thread, so it is never unloaded.
+  target_link_options(mpilint-${abi} PRIVATE LINKER:-z,nodelete
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 endforeach()
 
@@ -23,4 +24,5 @@ add_subdirectory(frames)
 add_subdirectory(intercept)
 add_subdirectory(sum)
 add_subdirectory(reduce)
+add_subdirectory(record)
 add_subdirectory(diagnose)

@@ -1,3 +1,7 @@
-target_sources(mpilint-core PRIVATE RankSet.cpp)
-target_sources(mpilint-core PRIVATE Mismatch.cpp)
-target_sources(mpilint-core PRIVATE Camps.cpp Parting.cpp)
+find_library(MPILINT_DW_LIBRARY dw REQUIRED)
+
+target_sources(mpilint-core PRIVATE
+  Activity.cpp Camps.cpp Deadlock.cpp Diagnose.cpp Failures.cpp Hangs.cpp Mismatch.cpp Overview.cpp
+  Parting.cpp RankSet.cpp Records.cpp Scene.cpp Snapshot.cpp SnapshotBuilder.cpp Suppressions.cpp
+  Symbols.cpp Text.cpp Waits.cpp)
+target_link_libraries(mpilint-core PRIVATE ${MPILINT_DW_LIBRARY})

@@ -29,7 +29,7 @@ public:
   /// The innermost frame of that, or an empty frame.
   StackFrame placeAt(const record::Site &site);
 
-  /// "MPI_COMM_WORLD", "'rows'", or "the communicator from MPI_Comm_split at grid.c:40".
+  /// "MPI_COMM_WORLD", "'rows'", or "communicator 3f2a (MPI_Comm_split at grid.c:40)".
   std::string nameOf(CommunicatorId communicator);
 
   /// Of all the job's modules.

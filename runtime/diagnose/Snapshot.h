@@ -45,7 +45,7 @@ struct ThreadSnapshot {
   std::string label;
   std::vector<Address> unwound; ///< Empty unless the thread unwound itself where it is now.
   std::shared_ptr<const History> history; ///< Never null.
-  std::vector<FrameWord> frames; ///< The frame array, outermost first.
+  std::vector<FrameWord> frames;          ///< The frame array, outermost first.
   /// Null if it is empty. Of many ranks in one place, only the first few keep theirs.
   std::shared_ptr<const Trail> trail;
 
@@ -71,7 +71,6 @@ struct PartingSnapshot {
   CommunicatorId communicator = 0;
   std::uint64_t number = 0;
   PathId path = 0;
-  PathId previousPath = 0;
   bool rooted = false;
   std::shared_ptr<const Trail> trail;
 };
@@ -89,6 +88,7 @@ struct RankSnapshot {
   bool threadMultiple = false;
   bool uncounted = false;
   bool full = false;
+  bool exiting = false;
   std::shared_ptr<const std::string> settings;
   std::vector<ThreadSnapshot> threads;
   std::vector<Progress> progress; ///< On each live communicator, by ascending ID.
@@ -132,7 +132,7 @@ struct Snapshot {
   std::vector<RankSnapshot> ranks; ///< Ascending, without those whose record is missing.
   std::unordered_map<CommunicatorId, CommunicatorSnapshot> communicators;
   std::unordered_map<PathId, RawPath> paths; ///< From all ranks' logs.
-  std::vector<RaisedIncident> incidents; ///< The one to explain comes first.
+  std::vector<RaisedIncident> incidents;     ///< The one to explain comes first.
   std::vector<std::string> gaps;
 
   /// Null if its record is missing.

@@ -1,6 +1,7 @@
 // Stands in for MPI_ERRORS_ARE_FATAL, unseen by the program, so that fatal errors get a report.
 #pragma once
 
+#include <atomic>
 #include <mpi.h>
 
 namespace mpilint {
@@ -13,7 +14,12 @@ void replaceWindowHandler(MPI_Win window);
 
 /// Whether an error on this object ends the job, as opposed to being the program's to handle.
 bool errorsAreFatal(MPI_Comm comm);
-bool windowErrorsAreFatal(MPI_Win window);
-bool fileErrorsAreFatal(MPI_File file);
+
+/// Whether the program has ever given a communicator a handler that is not fatal.
+inline std::atomic<bool> programHandlesErrors = false;
+
+/// In a point-to-point call, a wait or a test, our handler only sets `threadState.deferredError`.
+/// The wrapper marks the requests that failed, then calls this with the error of one, if it has it.
+[[noreturn]] void failWithDeferredError(int cause = MPI_SUCCESS);
 
 } // namespace mpilint

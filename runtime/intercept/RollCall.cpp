@@ -3,6 +3,7 @@
 #include "runtime/intercept/Siblings.h"
 #include "runtime/options/Options.h"
 #include "runtime/options/Spelling.h"
+#include "runtime/record/Control.h"
 
 #include <cstdlib>
 #include <dlfcn.h>
@@ -126,6 +127,7 @@ MPI_Comm callTheRoll() {
   try {
     if (const char *text = std::getenv(optionsVariable))
       options = parseOptions(text);
+    loadSuppressions();
   } catch (const OptionError &error) {
     problem = error.what();
   }

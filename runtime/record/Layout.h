@@ -24,6 +24,7 @@ inline constexpr std::uint32_t formatVersion = 1;
 
 inline constexpr std::size_t kibibyte = 1024;
 inline constexpr std::size_t largestPage = 64 * kibibyte;
+inline constexpr std::size_t headerCapacity = 12 * kibibyte; ///< With what the ranks share.
 inline constexpr std::size_t textOffset = largestPage;
 inline constexpr std::size_t textCapacity = 1024 * kibibyte;
 inline constexpr std::size_t chunkCapacity = 4096 * kibibyte;
@@ -88,11 +89,11 @@ enum class ChunkKind : std::uint32_t {
   Requests,
   Traffic,
   Frees,
-  Frames, ///< Follows its thread's chunk. An image has only the frames in use.
-  Paths,  ///< An image has only the used part of the log.
-  Trail,  ///< In images only: the rest of the Frames chunk.
+  Frames,  ///< Follows its thread's chunk. An image has only the frames in use.
+  Paths,   ///< An image has only the used part of the log.
+  Trail,   ///< In images only: the rest of the Frames chunk.
   Parting, ///< In images only: one of the rest of the Paths chunk.
-  End, ///< Closes an image, so that one that is cut short is noticed.
+  End,     ///< Closes an image, so that one that is cut short is noticed.
 };
 
 struct ChunkHeader {
@@ -120,7 +121,9 @@ struct RankRecord {
   std::uint8_t threadMultiple = 0;
   std::uint8_t uncounted = 0; ///< Some messages are missing from the Traffic chunks.
   std::uint8_t full = 0;      ///< Something did not fit in the record.
+  std::uint8_t exiting = 0;   ///< It has called exit, but a destructor may yet call MPI_Finalize.
   TextRef settings;           ///< Lines of NAME=value.
+  std::uint32_t freesOffset = 0; ///< Of the Frees chunk in the live area, or 0.
   IncidentRecord incident;
 };
 
@@ -236,7 +239,10 @@ struct RequestRecord {
   Call call{};
   Direction direction = Direction::Other;
   RequestState state = RequestState::Unused;
+  std::uint8_t cancelled = 0; ///< Then it completes whatever its peer does.
 };
+
+using RequestChunk = std::array<RequestRecord, 32>;
 
 inline constexpr std::size_t trafficBuckets = 15;
 

@@ -8,6 +8,10 @@
 
 namespace mpilint {
 
+namespace record {
+class Inspection;
+}
+
 /// Drives MPI's progress, yields the processor, serves other nodes, and looks for deadlocks and
 /// late ranks. Making one costs nothing. Use it inside a CallScope:
 ///
@@ -38,6 +42,9 @@ public:
     return pauseSlowly();
   }
 
+  /// The same for a loop that the program makes itself, with `Need::Polling`: it never yields.
+  bool check();
+
   /// Whether added waits on the current collective's communicator are released. That holds for
   /// all its members, for the rest of the run; each learns of it when it next has to wait.
   bool released() const { return released_; }
@@ -54,7 +61,9 @@ private:
 #endif
   }
   bool pauseSlowly();
-  bool tick(Clock::time_point now);
+  void beginStall();
+  void inspect(Clock::time_point now);
+  void checkTimeout(Clock::time_point now);
   void endStall();
 
   std::uint64_t turns_ = 0;
@@ -62,8 +71,10 @@ private:
   bool drivesProgress_;
   bool stalled_ = false;
   bool released_ = false;
+  bool timedOut_ = false;
   bool reportedLate_ = false;
   Clock::time_point since_{}, nextTick_{}, nextUpdate_{}, nextInspection_{};
+  record::Inspection *inspection_ = nullptr; ///< Owned; a plain pointer keeps this class cheap.
 };
 
 } // namespace mpilint

@@ -13,13 +13,12 @@ namespace mpilint {
 struct ThreadState {
   record::ThreadRecord *record = nullptr;
   record::HistoryRing *history = nullptr;
-  bool countsOrder = false;  ///< Whether its collectives count for the order of frees.
-  bool defersErrors = false; ///< Whether the current wrapper reports a fatal error itself.
-  int deferredError = 0;
+  bool countsOrder = false; ///< Whether its collectives count for the order of frees.
+  int deferredError = 0;    ///< A fatal one, which the wrapper reports once it knows the request.
   std::uint32_t failedPolls = 0;
 };
 
-inline constinit thread_local ThreadState threadState;
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState threadState;
 
 /// Gives the calling thread its place in the record.
 record::ThreadRecord &attachThread();
@@ -32,7 +31,8 @@ inline record::ThreadRecord &thisThread() {
 /// Marks the thread as inside an MPI call. Scopes nest. For use after `startRecord` only.
 class CallScope {
 public:
-  CallScope(Call call, const void *returnAddress) : thread_(thisThread()) {
+  /// A test or probe `counts` only once it succeeds, so that a thread that polls is seen as still.
+  CallScope(Call call, const void *returnAddress, bool counts = true) : thread_(thisThread()) {
     record::CurrentCall &current = thread_.current;
     if (current.phase != record::Phase::Outside) [[unlikely]]
       std::construct_at(&outer_.call, current), nested_ = true;
@@ -40,7 +40,7 @@ public:
     current.communicator = 0;
     current.call = call;
     current.phase = record::Phase::Native;
-    ++thread_.calls;
+    thread_.calls += counts ? 1 : 0;
   }
   ~CallScope() {
     if (nested_) [[unlikely]]
@@ -66,6 +66,11 @@ private:
   bool nested_ = false;
   Saved outer_;
 };
+
+/// The record of the last collective that this thread noted, which may still be amended.
+inline CollectiveCall &latestCollective() {
+  return (*threadState.history)[(thisThread().collectives - 1) % record::historyCapacity].call;
+}
 
 struct RecordedGroup;
 

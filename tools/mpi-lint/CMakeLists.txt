@@ -1,4 +1,5 @@
 find_library(MPILINT_LIBELF elf REQUIRED)
 
-add_executable(mpi-lint Compile.cpp Config.cpp Executable.cpp Explain.cpp Main.cpp Manual.cpp Run.cpp)
+add_executable(mpi-lint Compile.cpp Config.cpp Executable.cpp Explain.cpp Main.cpp Manual.cpp
+               Record.cpp Run.cpp)
 target_link_libraries(mpi-lint PRIVATE mpilint-output ${MPILINT_LIBELF})

@@ -25,6 +25,10 @@ int main(int argc, char **argv) {
       return configCommand(invocation);
     if (invocation.command == "explain")
       return explainCommand(invocation);
+    if (invocation.command == "status")
+      return statusCommand(invocation);
+    if (invocation.command == "report")
+      return reportCommand(invocation);
     raiseStackLimit();
     Words command(argv, argv + argc);
     command[0] = install::checker();

@@ -1,0 +1,287 @@
+#include "runtime/diagnose/Hangs.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unordered_set>
+
+namespace mpilint {
+
+using namespace record;
+
+namespace {
+
+/// A waiter, and the obstacle that leads to the next one.
+struct Link {
+  const Waiter *waiter;
+  const Obstacle *obstacle;
+  int next;
+};
+
+/// Follows the waits to a cycle, and gives just that; or to a rank that has ended.
+std::vector<Link> followWaits(const Snapshot &snapshot, const std::vector<const Waiter *> &stuck) {
+  std::unordered_map<int, const Waiter *> waiterOfRank;
+  for (const Waiter *waiter : stuck)
+    waiterOfRank.emplace(waiter->rank->rank, waiter);
+  const auto linkFrom = [&](const Waiter *waiter) -> std::optional<Link> {
+    std::optional<Link> toItself;
+    for (const Obstacle &obstacle : waiter->obstacles)
+      for (const RankSet::Range range : obstacle.ranks->ranges())
+        for (int rank = range.first; rank <= range.last; ++rank) {
+          const RankSnapshot *known = snapshot.rank(rank);
+          if (known == waiter->rank)
+            toItself = {waiter, &obstacle, rank};
+          else if (waiterOfRank.contains(rank) || (known && known->state != RankState::Running))
+            return Link{waiter, &obstacle, rank};
+        }
+    return toItself;
+  };
+
+  std::vector<Link> chain;
+  std::unordered_map<int, std::size_t> placeInChain;
+  for (int rank = stuck.front()->rank->rank; waiterOfRank.contains(rank);
+       rank = chain.back().next) {
+    if (const auto [entry, isNew] = placeInChain.try_emplace(rank, chain.size()); !isNew) {
+      chain.erase(chain.begin(), chain.begin() + static_cast<std::ptrdiff_t>(entry->second));
+      break;
+    }
+    const auto link = linkFrom(waiterOfRank[rank]);
+    if (!link)
+      break;
+    chain.push_back(*link);
+  }
+  return chain;
+}
+
+/// The communicator of the collective that the link waits in or for, or 0.
+CommunicatorId collectiveOf(const Link &link) {
+  const RequestRecord *request = link.obstacle->request;
+  if (request == nullptr)
+    return link.waiter->thread->current.communicator;
+  return request->direction == Direction::Collective ? request->communicator : 0;
+}
+
+bool goes(const Link &link, Direction direction) {
+  return link.obstacle->request != nullptr && link.obstacle->request->direction == direction;
+}
+
+/// A message that nearly fits a receive.
+struct NearMiss {
+  int sender = 0;
+  int receiver = 0;
+  const RequestRecord *message = nullptr;
+  std::vector<std::string_view> differences;
+};
+
+std::optional<NearMiss> nearestMessage(const Snapshot &snapshot, const RankSnapshot &receiver,
+                                       const RequestRecord &receive) {
+  std::optional<NearMiss> nearest;
+  const auto consider = [&](int sender, int destination, const RequestRecord &message) {
+    NearMiss miss{sender, destination, &message, {}};
+    if (receive.peer != anyPeer && receive.peer != sender)
+      miss.differences.emplace_back("source");
+    if (destination != receiver.rank)
+      miss.differences.emplace_back("destination");
+    if (receive.tag != anyTag && receive.tag != message.tag)
+      miss.differences.emplace_back("tag");
+    if (receive.communicator != message.communicator)
+      miss.differences.emplace_back("communicator");
+    if (miss.differences.size() == 1 && !nearest)
+      nearest = miss;
+  };
+  const auto considerRank = [&](const RankSnapshot *rank) {
+    if (rank == nullptr)
+      return;
+    for (const RequestRecord &request : rank->requests) {
+      if (request.direction == Direction::Send && request.state == RequestState::Active)
+        consider(rank->rank, request.peer, request);
+      else if (request.direction == Direction::Arrived)
+        consider(request.peer, rank->rank, request);
+    }
+  };
+  considerRank(snapshot.rank(receive.peer));
+  considerRank(&receiver);
+  for (auto rank = snapshot.ranks.begin(); rank != snapshot.ranks.end() && !nearest; ++rank)
+    considerRank(&*rank);
+  return nearest;
+}
+
+bool explainNearMiss(Situation &situation, const std::vector<Link> &chain, Problem &problem) {
+  constexpr std::size_t mostSearches = 8;
+  for (const Link &link : std::span(chain).first(std::min(chain.size(), mostSearches))) {
+    if (!goes(link, Direction::Receive) && !goes(link, Direction::Probe))
+      continue;
+    const auto miss =
+        nearestMessage(situation.snapshot, *link.waiter->rank, *link.obstacle->request);
+    if (!miss)
+      continue;
+    const StackFrame place = situation.scene.placeAt(miss->message->startedAt);
+    problem.remarks.push_back({fmt::format("The nearest pending message to what rank {} expects "
+                                           "has another {}:",
+                                           link.waiter->rank->rank, miss->differences[0])});
+    problem.remarks.push_back(
+        {miss->message->direction == Direction::Arrived
+             ? fmt::format("rank {} has not received {}", miss->receiver,
+                           describeRequest(situation.scene, *miss->message))
+             : fmt::format("rank {} started {}{}", miss->sender,
+                           describeRequest(situation.scene, *miss->message), atPlace(place)),
+         1, place});
+    problem.hint = fmt::format("give the send and the receive the same {}", miss->differences[0]);
+    return true;
+  }
+  return false;
+}
+
+bool explainFullPool(const std::vector<const Waiter *> &stuck, Problem &problem) {
+  RankSet ranks;
+  for (std::size_t i = 1; i < stuck.size(); ++i)
+    if (stuck[i]->rank == stuck[i - 1]->rank)
+      ranks.add(stuck[i]->rank->rank);
+  if (ranks.empty())
+    return false;
+  problem.remarks.push_back({fmt::format(
+      "On {}, every worker thread that uses MPI is blocked in it, so queued tasks cannot run.",
+      ranks.text())});
+  problem.hint = "use nonblocking calls in tasks, or finish the tasks that they depend on first";
+  return true;
+}
+
+void explainCycle(Situation &situation, const std::vector<Link> &chain, Problem &problem) {
+  const Link &first = chain.front();
+  if (chain.size() == 2 && collectiveOf(first) != 0 && collectiveOf(chain[1]) != 0 &&
+      first.waiter->thread->current.call != Call::Finalize &&
+      chain[1].waiter->thread->current.call != Call::Finalize) {
+    problem.remarks.push_back({fmt::format(
+        "Ranks {} and {} use two communicators in opposite order:", first.waiter->rank->rank,
+        first.next)});
+    for (const Link &link : chain)
+      problem.remarks.push_back({fmt::format("rank {} begins with {}", link.waiter->rank->rank,
+                                             situation.scene.nameOf(collectiveOf(link))),
+                                 1});
+    problem.hint = "visit the communicators in the same order on all ranks";
+    return;
+  }
+  constexpr std::size_t mostShown = 6;
+  std::string cycle;
+  for (const Link &link : std::span(chain).first(std::min(chain.size(), mostShown)))
+    cycle += fmt::format("{} -> ", link.waiter->rank->rank);
+  if (chain.size() > mostShown)
+    cycle += fmt::format("({} more) -> ", chain.size() - mostShown);
+  problem.remarks.push_back(
+      {fmt::format("Ranks wait in a cycle: {}{}.", cycle, first.waiter->rank->rank)});
+
+  const auto all = [&](Direction direction) {
+    return std::ranges::all_of(chain, [&](const Link &link) { return goes(link, direction); });
+  };
+  if (all(Direction::Send))
+    problem.hint = "each sends before it receives: use MPI_Sendrecv, or post the receives first";
+  else if (all(Direction::Receive))
+    problem.hint = "each receives before it sends: use MPI_Sendrecv, or MPI_Irecv and a later wait";
+}
+
+void explainPattern(Situation &situation, const std::vector<const Waiter *> &stuck,
+                    Problem &problem) {
+  const std::vector<Link> chain = followWaits(situation.snapshot, stuck);
+  if (chain.empty())
+    return;
+  bool explained = explainFullPool(stuck, problem);
+  for (const Link &link : chain) {
+    const RankSnapshot &next = *situation.snapshot.rank(link.next);
+    const bool finalising = std::ranges::any_of(next.threads, [](const ThreadSnapshot &thread) {
+      return thread.inCall() && thread.current.call == Call::Finalize;
+    });
+    if (next.state != RankState::Running || finalising) {
+      problem.remarks.push_back({fmt::format(
+          "Rank {} waits for rank {}, which has {}.", link.waiter->rank->rank, link.next,
+          next.state == RankState::Running || next.state == RankState::Finalized
+              ? "called MPI_Finalize"
+              : "exited")});
+      explained = true;
+      break;
+    }
+  }
+  explained |= explainNearMiss(situation, chain, problem);
+  if (!explained)
+    explainCycle(situation, chain, problem);
+}
+
+RankSet ranksOf(const std::vector<const Waiter *> &waiters) {
+  RankSet ranks;
+  for (const Waiter *waiter : waiters)
+    ranks.add(waiter->rank->rank);
+  return ranks;
+}
+
+bool overlaps(const ThreadGroup &group, const RankSet &ranks) {
+  return std::ranges::any_of(group.members,
+                             [&](const auto &member) { return ranks.contains(member.rank->rank); });
+}
+
+} // namespace
+
+Problem explainDeadlock(Situation &situation, IncidentKind kind,
+                        const std::vector<const Waiter *> &stuck) {
+  const RankSet ranks = ranksOf(stuck);
+  const bool isError = kind == IncidentKind::Deadlock;
+  Problem problem{kind, isError ? Severity::Error : Severity::Warning,
+                  isError ? fmt::format("deadlock: {} can never go on", ranks.text())
+                          : fmt::format("the program relies on buffering: {} would deadlock if "
+                                        "every collective waited for all its members",
+                                        ranks.text())};
+  RankSet awaited;
+  situation.addParties(problem, [&](const ThreadGroup &group) {
+    const bool isStuck = !group.awaited.empty() && overlaps(group, ranks);
+    if (isStuck)
+      awaited.add(group.awaited);
+    return isStuck;
+  });
+  situation.addParties(problem, [&](const ThreadGroup &group) {
+    return group.members[0].rank->state != RankState::Running && overlaps(group, awaited);
+  });
+  explainPattern(situation, stuck, problem);
+  if (!isError) {
+    problem.remarks.push_back({"mpi-lint's wait is released, and the job goes on."});
+    problem.hint = "any collective may wait for all members: make them in one order, and do not "
+                   "let a message depend on one returning early";
+  }
+  return problem;
+}
+
+Problem explainLateness(Situation &situation, const RaisedIncident &raised) {
+  Problem problem{IncidentKind::LateRank, raised.fatal ? Severity::Error : Severity::Warning,
+                  raised.incident.text};
+  const ThreadSnapshot *thread = situation.threadOf(raised);
+  RankSet awaited;
+  situation.addParties(problem, [&](const ThreadGroup &group) {
+    const bool isIt = std::ranges::any_of(
+        group.members, [&](const auto &member) { return member.thread == thread; });
+    if (isIt)
+      awaited = group.awaited;
+    return isIt;
+  });
+  if (!problem.parties.empty()) {
+    const RankSet &ranks = problem.parties[0].ranks;
+    problem.message =
+        fmt::format("{} {} waited {} in {}{}", ranks.text(), ranks.size() == 1 ? "has" : "have",
+                    durationText(thread->stillMs), callInfo(thread->current.call).name,
+                    awaited.empty() ? "" : " for " + awaited.text());
+  }
+  situation.addParties(problem, [&](const ThreadGroup &group) {
+    return overlaps(group, awaited) && (group.awaited.empty() || group.party.ranks == awaited);
+  });
+  situation.addParties(problem, [](const ThreadGroup &) { return true; });
+
+  if (const auto suspects = situation.waits.stuck({.suspicious = true}); !suspects.empty()) {
+    problem.remarks.push_back(
+        {fmt::format("This looks like a deadlock of {}. It is not proven, because a thread outside "
+                     "MPI, or one that polls, could still act.",
+                     ranksOf(suspects).text())});
+    explainPattern(situation, suspects, problem);
+  } else if (thread != nullptr && thread->collective() != nullptr && awaited.empty()) {
+    problem.remarks.push_back({"All members have come: the time is spent inside the MPI library."});
+  }
+  if (!raised.fatal)
+    problem.remarks.push_back({"The job keeps waiting. 'mpi-lint status' shows where it is now."});
+  return problem;
+}
+
+} // namespace mpilint

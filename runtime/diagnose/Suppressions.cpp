@@ -1,0 +1,52 @@
+#include "runtime/diagnose/Suppressions.h"
+
+#include "runtime/options/Options.h"
+#include "runtime/options/Spelling.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <sstream>
+
+namespace mpilint {
+
+Suppressions::Suppressions(std::string_view text, std::string_view source) {
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
+    text.remove_prefix(mark.size());
+  std::vector<std::string_view> names;
+  for (const IncidentInfo &info : incidentTable)
+    names.push_back(info.name);
+
+  std::istringstream lines{std::string(text)};
+  int number = 0;
+  for (std::string whole; std::getline(lines, whole);) {
+    ++number;
+    const std::string_view line = trim(whole);
+    if (line.empty() || line.starts_with('#'))
+      continue;
+    const std::size_t colon = line.find(':');
+    if (colon == line.npos || trim(line.substr(colon + 1)).empty())
+      throw OptionError(fmt::format("{}:{}: expected CHECK:PATTERN, as in type-mismatch:solver_*",
+                                    source, number));
+    const std::string check = lowerCase(trim(line.substr(0, colon)));
+    if (check != "*" && std::ranges::find(names, check) == names.end())
+      throw OptionError(fmt::format("{}:{}: unknown check '{}'; did you mean '{}'?", source, number,
+                                    check, nearestSpelling(check, names)));
+    for (std::size_t kind = 0; kind < names.size(); ++kind)
+      if (check == "*" || check == names[kind])
+        rules_.push_back({IncidentKind(kind), std::string(trim(line.substr(colon + 1)))});
+  }
+}
+
+bool Suppressions::mentions(IncidentKind kind) const {
+  return std::ranges::find(rules_, kind, &Rule::kind) != rules_.end();
+}
+
+bool Suppressions::matches(IncidentKind kind, const std::string &name) const {
+  return std::ranges::any_of(rules_, [&](const Rule &rule) {
+    return rule.kind == kind && (fnmatch(rule.pattern.c_str(), name.c_str(), 0) == 0 ||
+                                 fnmatch(("*/" + rule.pattern).c_str(), name.c_str(), 0) == 0);
+  });
+}
+
+} // namespace mpilint

@@ -1,0 +1,201 @@
+#include "runtime/diagnose/Waits.h"
+
+namespace mpilint {
+
+using namespace record;
+
+namespace {
+
+bool accepts(const RequestRecord &receive, int sender, const RequestRecord &send) {
+  return receive.direction == Direction::Receive && receive.state == RequestState::Active &&
+         receive.communicator == send.communicator &&
+         (receive.peer == anyPeer || receive.peer == sender) &&
+         (receive.tag == anyTag || receive.tag == send.tag);
+}
+
+} // namespace
+
+Waits::Waits(const Snapshot &snapshot) : snapshot_(snapshot) {
+  indexMessages();
+  for (const RankSnapshot &rank : snapshot.ranks)
+    for (const ThreadSnapshot &thread : rank.threads)
+      if (rank.state == RankState::Running && (thread.inCall() || thread.need == Need::Polling))
+        addWaiter(rank, thread);
+}
+
+const Waiter *Waits::find(const ThreadSnapshot &thread) const {
+  const auto found = indexOfThread_.find(&thread);
+  return found == indexOfThread_.end() ? nullptr : &waiters_[found->second];
+}
+
+void Waits::indexMessages() {
+  for (const RankSnapshot &sender : snapshot_.ranks) {
+    if (sender.uncounted)
+      uncounted_.add(sender.rank);
+    for (const TrafficRecord &out : sender.traffic) {
+      const RankSnapshot *receiver = snapshot_.rank(out.peer);
+      const TrafficRecord *in = receiver != nullptr ? receiver->trafficWith(sender.rank) : nullptr;
+      for (std::size_t bucket = 0; bucket < trafficBuckets; ++bucket)
+        if (out.sent[bucket] != (in != nullptr ? in->received[bucket] : 0))
+          unreceived_[out.peer].emplace_back(sender.rank, bucket);
+    }
+  }
+}
+
+void Waits::addWaiter(const RankSnapshot &rank, const ThreadSnapshot &thread) {
+  Waiter waiter{&rank, &thread, {}};
+  if (thread.inCall() && thread.current.communicator != 0) {
+    const CallInfo &info = callInfo(thread.current.call);
+    if (info.mode != Mode::Nonblocking && info.family != Family::Free)
+      if (auto obstacle =
+              collectiveObstacle(rank, thread.current.communicator, thread.current.number))
+        waiter.obstacles.push_back(*obstacle);
+  } else if (thread.need != Need::Nothing) {
+    waiter.anyObstacle = thread.need != Need::AllRequests;
+    waiter.hasWayOut = thread.need == Need::Unknown;
+    for (const RequestRecord &request : rank.requests) {
+      if (request.waiter != thread.index + 1)
+        continue;
+      if (const auto obstacle = obstacleOf(rank, request))
+        waiter.obstacles.push_back(*obstacle);
+      else
+        waiter.hasWayOut |= waiter.anyObstacle;
+    }
+  }
+  if (!waiter.obstacles.empty()) {
+    indexOfThread_[&thread] = waiters_.size();
+    waiters_.push_back(std::move(waiter));
+  }
+}
+
+std::optional<Obstacle> Waits::obstacleOf(const RankSnapshot &rank, const RequestRecord &request) {
+  if (request.state != RequestState::Active || request.cancelled != 0)
+    return std::nullopt;
+  std::optional<Obstacle> obstacle;
+  if (request.direction == Direction::Receive || request.direction == Direction::Probe) {
+    obstacle = receiveObstacle(rank, request);
+  } else if (request.direction == Direction::Send) {
+    obstacle = sendObstacle(rank, request);
+  } else if (request.direction == Direction::Collective) {
+    obstacle = collectiveObstacle(rank, request.communicator, request.count);
+    // It has not completed, so it needs some member; but that may be one that has started it.
+    if (obstacle)
+      obstacle->helpers = membersOf(request.communicator);
+  }
+  if (obstacle)
+    obstacle->request = &request;
+  return obstacle;
+}
+
+std::optional<Obstacle> Waits::receiveObstacle(const RankSnapshot &rank,
+                                               const RequestRecord &request) {
+  const bool anyRank = request.peer == anyPeer;
+  const RankSet *senders = anyRank ? membersOf(request.communicator) : only(request.peer);
+  if (senders->empty() || rank.uncounted || (anyRank && !uncounted_.empty()) ||
+      uncounted_.contains(request.peer))
+    return std::nullopt;
+  if (const auto found = unreceived_.find(rank.rank); found != unreceived_.end()) {
+    const auto &sent = found->second;
+    auto message = anyRank ? sent.begin()
+                           : std::ranges::lower_bound(sent, std::pair(request.peer, std::size_t{}));
+    for (; message != sent.end() && (anyRank || message->first == request.peer); ++message)
+      if (senders->contains(message->first) &&
+          (request.tag == anyTag ||
+           message->second == trafficBucket(request.communicator, request.tag)))
+        return std::nullopt;
+  }
+  if (anyRank)
+    return Obstacle{.ranks = senders, .anyRank = true, .helpers = senders};
+  return Obstacle{.ranks = senders, .unavoidable = senders};
+}
+
+std::optional<Obstacle> Waits::sendObstacle(const RankSnapshot &rank,
+                                            const RequestRecord &request) {
+  if (request.peer == anyPeer || rank.uncounted || uncounted_.contains(request.peer))
+    return std::nullopt;
+  if (const RankSnapshot *receiver = snapshot_.rank(request.peer)) {
+    const auto sent = unreceived_.find(request.peer);
+    const std::pair message(rank.rank, trafficBucket(request.communicator, request.tag));
+    if (sent == unreceived_.end() || !std::ranges::binary_search(sent->second, message) ||
+        std::ranges::any_of(receiver->requests, [&](const RequestRecord &receive) {
+          return accepts(receive, rank.rank, request);
+        }))
+      return std::nullopt;
+  }
+  return Obstacle{.ranks = only(request.peer), .unavoidable = only(request.peer)};
+}
+
+std::optional<Obstacle> Waits::collectiveObstacle(const RankSnapshot &rank, CommunicatorId id,
+                                                  std::uint64_t number) {
+  const RankSet *absent = absentFrom(id, number);
+  if (absent->empty())
+    return std::nullopt;
+  const auto found = rank.find(id, number);
+  return Obstacle{.ranks = absent,
+                  .unavoidable =
+                      found ? unavoidable(rank.rank, found.entry->call, *absent) : nullptr};
+}
+
+/// Errs towards too few: then the wait is released, and the library shows what it needs.
+const RankSet *Waits::unavoidable(int rank, const CollectiveCall &call, const RankSet &absent) {
+  const CallInfo &info = callInfo(call.call);
+  const CommunicatorSnapshot &comm = *snapshot_.communicator(call.communicator);
+  const std::vector<int> &members = *comm.members;
+  if (!comm.remoteMembers->empty())
+    return nullptr;
+  if (info.movesData() && (info.has(Role::SendCounts) || info.has(Role::RecvCounts) ||
+                           (call.values[CollectiveCall::SendBytes] <= 0 &&
+                            call.values[CollectiveCall::RecvBytes] <= 0)))
+    return nullptr;
+  const int root = static_cast<std::size_t>(call.root) < members.size() ? members[call.root] : -1;
+  switch (info.family) {
+  case Family::Bcast:
+  case Family::Scatter:
+    return absent.contains(root) ? only(root) : nullptr;
+  case Family::Gather:
+  case Family::Reduce:
+    return rank == root ? &absent : nullptr;
+  case Family::Scan:
+  case Family::Exscan:
+    return absent.contains(members[0]) ? only(members[0]) : nullptr;
+  case Family::Barrier:
+  case Family::Allgather:
+  case Family::Alltoall:
+  case Family::Allreduce:
+  case Family::ReduceScatter:
+  case Family::Duplicate:
+  case Family::Open:
+  case Family::Finalize:
+    return &absent;
+  case Family::Split:
+    return info.has(Role::Color) ? &absent : nullptr;
+  default:
+    return nullptr;
+  }
+}
+
+const RankSet *Waits::only(int rank) {
+  RankSet &set = singles_[rank];
+  set.add(rank);
+  return &set;
+}
+
+const RankSet *Waits::membersOf(CommunicatorId id) {
+  const auto [entry, isNew] = members_.try_emplace(id);
+  if (const CommunicatorSnapshot *comm = isNew ? snapshot_.communicator(id) : nullptr)
+    entry->second = RankSet(comm->allMembers());
+  return &entry->second;
+}
+
+const RankSet *Waits::absentFrom(CommunicatorId id, std::uint64_t number) {
+  const auto [entry, isNew] = absent_.try_emplace({id, number});
+  if (isNew)
+    for (const RankSet::Range range : membersOf(id)->ranges())
+      for (int member = range.first; member <= range.last; ++member)
+        if (const RankSnapshot *rank = snapshot_.rank(member);
+            rank == nullptr || rank->started(id).value_or(number) < number)
+          entry->second.add(member);
+  return &entry->second;
+}
+
+} // namespace mpilint

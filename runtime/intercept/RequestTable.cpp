@@ -1,0 +1,82 @@
+#include "runtime/intercept/RequestTable.h"
+
+#include "runtime/intercept/Requests.h"
+#include "runtime/record/Control.h"
+#include "runtime/record/Node.h"
+
+#include <fmt/format.h>
+
+namespace mpilint {
+
+using namespace record;
+
+void RequestTable::grow(Shard &shard) {
+  if (shard.spare == nullptr) {
+    for (RequestRecord &record : *allocateChunk<RequestChunk>(ChunkKind::Requests))
+      recycle(shard, *new TrackedRequest{.record = &record});
+  }
+  if (shard.count <= shard.buckets.size())
+    return;
+  std::vector<TrackedRequest *> entries;
+  for (TrackedRequest *entry : shard.buckets)
+    for (; entry != nullptr; entry = entry->next)
+      entries.push_back(entry);
+  shard.buckets.assign(shard.buckets.size() * 4, nullptr);
+  // Backwards, so that the newest entry of a handle stays first.
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry)
+    (*entry)->next = std::exchange(shard.bucketOf((*entry)->handle), *entry);
+}
+
+void RequestTable::drop(TrackedRequest &entry) {
+  Shard &shard = shardOf(MPI_REQUEST_NULL);
+  const Guard guard(shard);
+  recycle(shard, entry);
+}
+
+void RequestTable::forEach(const std::function<void(TrackedRequest &)> &visit) {
+  for (Shard &shard : shards_) {
+    const Guard guard(shard);
+    for (TrackedRequest *entry : shard.buckets)
+      for (; entry != nullptr; entry = entry->next)
+        visit(*entry);
+  }
+}
+
+void startRequests() {
+  startTraffic();
+  requestTable = new RequestTable;
+}
+
+void trackCollective(MPI_Request request, const CollectiveCall &call,
+                     std::function<void()> onComplete) {
+  if (request == MPI_REQUEST_NULL)
+    return;
+  TrackedRequest &entry = requestTable->add(request);
+  entry.persistent = callInfo(call.call).mode == Mode::Persistent;
+  entry.onComplete = onComplete ? new std::function(std::move(onComplete)) : nullptr;
+  // The starts of a persistent collective have no number, so nothing tells who has made them.
+  *entry.record = {.communicator = call.communicator,
+                   .startedAt = {thisThread().current.returnAddress, call.path},
+                   .count = static_cast<std::int64_t>(call.number),
+                   .peer = anyPeer,
+                   .call = call.call,
+                   .direction = entry.persistent ? Direction::Other : Direction::Collective,
+                   .state = entry.persistent ? RequestState::Inactive : RequestState::Active};
+}
+
+void warnOfUnfinishedCollectives() {
+  std::vector<RequestRecord> unfinished;
+  requestTable->forEach([&](const TrackedRequest &entry) {
+    if (entry.record->direction == Direction::Collective)
+      unfinished.push_back(*entry.record);
+  });
+  for (const RequestRecord &request : unfinished)
+    warnJob({.kind = IncidentKind::UnfinishedCollective,
+             .communicator = request.communicator,
+             .number = static_cast<std::uint64_t>(request.count),
+             .text = fmt::format("rank {} never completed its {}", placement.rank,
+                                 callInfo(request.call).name),
+             .cause = request.startedAt.returnAddress % (4 * kibibyte) + 1});
+}
+
+} // namespace mpilint

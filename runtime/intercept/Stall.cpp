@@ -1,0 +1,193 @@
+#include "runtime/intercept/Stall.h"
+
+#include "runtime/agree/Communicator.h"
+#include "runtime/intercept/ErrorHandlers.h"
+#include "runtime/record/Channel.h"
+#include "runtime/record/Patience.h"
+
+#include <sys/resource.h>
+
+namespace mpilint {
+
+using namespace record;
+using namespace std::chrono_literals;
+
+namespace {
+
+/// The communicator may have been freed, and its handle reused, while the request was pending.
+RecordedCommunicator *communicatorOf(const TrackedRequest &entry) {
+  RecordedCommunicator *recorded = findRecorded(entry.comm);
+  return recorded != nullptr && recorded->id() == entry.record->communicator ? recorded : nullptr;
+}
+
+void unmarkRequests() {
+  const int waiter = thisThread().index + 1;
+  live.forEach<RequestChunk>(placement.localRank, ChunkKind::Requests, [&](auto &requests) {
+    for (RequestRecord &request : requests)
+      if (request.waiter == waiter)
+        request.waiter = 0;
+  });
+}
+
+/// Asks MPI whether it is complete, which leaves it for the program to finish.
+void refresh(TrackedRequest &entry) {
+  RequestRecord &record = *entry.record;
+  if (record.state != RequestState::Active || record.direction == Direction::Other)
+    return;
+#ifndef OPEN_MPI
+  // MPICH would call the program's handler for a failed receive, and again in the wait.
+  if (programHandlesErrors && record.direction == Direction::Receive)
+    return;
+#endif
+  int complete = 0;
+  MPI_Status status;
+  const int result = PMPI_Request_get_status(entry.handle, &complete, &status);
+  threadState.deferredError = 0;
+  if (result != MPI_SUCCESS || complete == 0)
+    return;
+  countCompleted(entry, status);
+  record.state = RequestState::Complete;
+}
+
+/// A run of tests or probes with no other MPI call in between.
+struct Polling {
+  std::uint64_t calls = 0;
+  Clock::time_point windowStart;
+  std::uint32_t pollsAtStart = 0;
+  rusage usageAtStart{};
+  Stall stall;
+  std::optional<Patience> patience;
+
+  /// Whether the thread has done next to no work of its own between the polls of this window.
+  bool endWindow(Clock::time_point now) {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    const auto work = [](const rusage &of) {
+      return of.ru_utime.tv_sec * 1s + of.ru_utime.tv_usec * 1us;
+    };
+    const std::uint32_t polls = threadState.failedPolls - pollsAtStart;
+    const bool sleeps = usage.ru_nvcsw - usageAtStart.ru_nvcsw > polls / 2;
+    const bool isIdle = work(usage) - work(usageAtStart) < polls * (sleeps ? 200us : 3us);
+    windowStart = now;
+    pollsAtStart = threadState.failedPolls;
+    usageAtStart = usage;
+    return isIdle;
+  }
+};
+
+} // namespace
+
+void countCompleted(TrackedRequest &entry, const MPI_Status &status) {
+  const RequestRecord &record = *entry.record;
+  if (record.direction != Direction::Receive || record.state != RequestState::Active)
+    return;
+  int cancelled = 0;
+  if (record.cancelled != 0)
+    PMPI_Test_cancelled(&status, &cancelled);
+  if (cancelled != 0)
+    return;
+  if (record.peer != anyPeer && record.tag != anyTag)
+    countMessage(Direction::Receive, record.communicator, record.peer, record.tag);
+  else if (const RecordedCommunicator *recorded = communicatorOf(entry))
+    countReceived(*recorded, status);
+  else
+    giveUpCounting();
+}
+
+void Stall::describe(const Envelope &message, RequestState state) {
+  const ThreadRecord &thread = thisThread();
+  if (own_ == nullptr)
+    own_ = &requestTable->add(MPI_REQUEST_NULL);
+  if (!std::exchange(described_, true))
+    unmarkRequests();
+  describeMessage(*own_, message, thread.current.call, {thread.current.returnAddress, 0}, state);
+  own_->record->position = -1;
+  own_->record->waiter = thread.index + 1;
+  if (state != RequestState::Active)
+    return;
+  if (!placement.threadMultiple)
+    requestTable->forEach(refresh);
+  if (message.direction != Direction::Send)
+    noteArrival(message.comm);
+}
+
+void Stall::describe(std::span<const MPI_Request> requests) {
+  ThreadRecord &thread = thisThread();
+  if (!std::exchange(described_, true))
+    unmarkRequests();
+  // Another thread may complete any request but these at any time.
+  if (!placement.threadMultiple)
+    requestTable->forEach(refresh);
+  const TrackedRequest *receive = nullptr;
+  for (const MPI_Request &handle : requests) {
+    if (handle == MPI_REQUEST_NULL)
+      continue;
+    TrackedRequest *entry = requestTable->find(handle, requestTable->now());
+    if (entry == nullptr) {
+      // One entry stands for all that we do not follow, any of which may complete.
+      entry = own_ = own_ != nullptr ? own_ : &requestTable->add(MPI_REQUEST_NULL);
+      *own_->record = {.startedAt = {},
+                       .peer = anyPeer,
+                       .call = thread.current.call,
+                       .state = RequestState::Complete};
+    }
+    if (placement.threadMultiple)
+      refresh(*entry);
+    RequestRecord &record = *entry->record;
+    record.position = static_cast<std::int32_t>(&handle - requests.data());
+    record.waiter = thread.index + 1;
+    if (record.direction == Direction::Receive && record.state == RequestState::Active)
+      receive = entry;
+  }
+  if (receive != nullptr && !placement.threadMultiple && communicatorOf(*receive) != nullptr)
+    noteArrival(receive->comm);
+}
+
+void Stall::noteArrival(MPI_Comm comm) {
+  for (MPI_Comm candidate : {comm, MPI_Comm{MPI_COMM_WORLD}}) {
+    int found = 0;
+    MPI_Status status;
+    PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, candidate, &found, &status);
+    if (found == 0)
+      continue;
+    MPI_Count bytes = 0;
+    PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
+    if (arrival_ == nullptr)
+      arrival_ = &requestTable->add(MPI_REQUEST_NULL);
+    return describeMessage(*arrival_,
+                           {findRecorded(candidate), candidate, status.MPI_SOURCE, status.MPI_TAG,
+                            bytes, MPI_BYTE, Direction::Arrived},
+                           Call::Iprobe, {}, RequestState::Active);
+  }
+}
+
+void Stall::clear() {
+  for (TrackedRequest *entry : {own_, arrival_})
+    if (entry != nullptr)
+      requestTable->drop(*entry);
+}
+
+Stall *notePollSlowly() {
+  constexpr auto window = 100ms;
+  static thread_local std::unique_ptr<Polling> polling;
+  const auto now = Clock::now();
+  if (!polling || polling->calls != thisThread().calls) {
+    if (!polling || polling->patience)
+      polling = std::make_unique<Polling>();
+    polling->calls = thisThread().calls;
+    polling->windowStart = now;
+    polling->pollsAtStart = 0;
+    return nullptr;
+  }
+  if (now - polling->windowStart > window) {
+    const bool isFirst = polling->pollsAtStart == 0;
+    if (const bool isIdle = polling->endWindow(now); isIdle && !isFirst && !polling->patience)
+      polling->patience.emplace(Need::Polling, true);
+    else if (!isIdle)
+      polling->patience.reset();
+    serveOtherNodes();
+  }
+  return polling->patience && polling->patience->check() ? &polling->stall : nullptr;
+}
+
+} // namespace mpilint

@@ -1,0 +1,46 @@
+// Puts into the record what a long wait is for. None of this runs in a short one.
+#pragma once
+
+#include "runtime/intercept/RequestTable.h"
+
+#include <span>
+
+namespace mpilint {
+
+class Stall {
+public:
+  Stall() = default;
+  ~Stall() {
+    if (described_) [[unlikely]]
+      clear();
+  }
+  Stall(const Stall &) = delete;
+  Stall &operator=(const Stall &) = delete;
+
+  /// For a blocking call or a probe, whose request the program never sees.
+  void describe(const Envelope &message, record::RequestState state = record::RequestState::Active);
+
+  /// For a wait or a test.
+  void describe(std::span<const MPI_Request> requests);
+
+private:
+  void noteArrival(MPI_Comm comm);
+  void clear();
+
+  bool described_ = false;
+  TrackedRequest *own_ = nullptr;
+  TrackedRequest *arrival_ = nullptr;
+};
+
+/// Counts a receive that has completed.
+void countCompleted(TrackedRequest &entry, const MPI_Status &status);
+
+/// Call it after a test or probe that found nothing, inside its scope. Gives a Stall to describe
+/// now and then, if the thread does nothing but poll.
+Stall *notePollSlowly();
+inline Stall *noteFailedPoll() {
+  constexpr std::uint32_t pollsPerLook = 32;
+  return ++threadState.failedPolls % pollsPerLook == 0 ? notePollSlowly() : nullptr;
+}
+
+} // namespace mpilint

@@ -1,0 +1,212 @@
+#include "runtime/record/Image.h"
+
+#include "runtime/record/NodeFile.h"
+#include "runtime/record/SafeText.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace mpilint::record {
+namespace {
+
+constexpr std::size_t briefHistory = 4;
+
+/// Allocates nothing, so that a signal handler can use it.
+template <class Write> class Packer {
+public:
+  Packer(Detail detail, Write write) : full_(detail == Detail::Full), write_(write) {}
+
+  void pack(ByteView file, Form form) {
+    auto header = load<NodeHeader>(file);
+    const std::size_t textSize = full_ ? std::min<std::size_t>(header.textUsed, textCapacity) : 0;
+    const ByteView text = slice(file, textOffset, textSize);
+    header.form = form;
+    header.textUsed = text.size();
+    write_(bytesOf(header));
+    write_(text);
+    for (int rank = 0; rank < header.rankCount && rankAreaOffset(rank) < file.size(); ++rank) {
+      ByteView rest = chunksOfRank(file, rank);
+      while (const auto chunk = takeChunk(rest))
+        packChunk(*chunk);
+    }
+    put(ChunkKind::End, {});
+  }
+
+private:
+  void put(ChunkKind kind, ByteView first, ByteView second = {}) {
+    write_(bytesOf(ChunkHeader{kind, static_cast<std::uint32_t>(first.size() + second.size())}));
+    write_(first);
+    write_(second);
+  }
+
+  void packChunk(const Chunk &chunk) {
+    switch (chunk.kind) {
+    case ChunkKind::Unused:
+      return;
+    case ChunkKind::Thread:
+      thread_ = chunk.bytes;
+      return put(chunk.kind, chunk.bytes);
+    case ChunkKind::History:
+      return packHistory(chunk.bytes);
+    case ChunkKind::Requests:
+      return packUsed<RequestRecord>(
+          chunk, [](const auto &request) { return request.state > RequestState::Inactive; });
+    case ChunkKind::Traffic:
+      return packUsed<TrafficRecord>(chunk, [](const auto &peer) { return peer.used != 0; });
+    case ChunkKind::Frees:
+      return packUsed<FreeRecord>(
+          chunk, [&](const auto &entry) { return full_ && entry.communicator != 0; });
+    case ChunkKind::Frames:
+      return full_ ? packFrames(chunk.bytes) : void();
+    case ChunkKind::Paths:
+      return full_ ? packPaths(chunk.bytes) : void();
+    case ChunkKind::Modules:
+      return full_ ? put(chunk.kind, chunk.bytes) : void();
+    default:
+      return put(chunk.kind, chunk.bytes);
+    }
+  }
+
+  template <class Element, class IsUsed> void packUsed(const Chunk &chunk, IsUsed isUsed) {
+    forEachElement<Element>(chunk.bytes, [&](const Element &element) {
+      if (isUsed(element))
+        put(chunk.kind, bytesOf(element));
+    });
+  }
+
+  std::uint64_t collectivesNow() const {
+    std::atomic_thread_fence(std::memory_order_acquire);
+    const auto count = load<std::uint64_t>(thread_, offsetof(ThreadRecord, collectives));
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return count;
+  }
+
+  void packHistory(ByteView bytes) {
+    const std::uint64_t end = collectivesNow();
+    const auto ring = load<HistoryRing>(bytes);
+    // Leave out what the thread overwrote during the copy, and the entry that it writes next.
+    const std::uint64_t lost = std::min(collectivesNow() - end, historyCapacity - 1) + 1;
+    const std::size_t count = std::min({end, historyCapacity - lost, full_ ? end : briefHistory});
+    const std::size_t first = (end - count) % historyCapacity;
+    const std::size_t older = std::min(count, historyCapacity - first);
+    put(ChunkKind::History, std::as_bytes(std::span(ring).subspan(first, older)),
+        std::as_bytes(std::span(ring).first(count - older)));
+  }
+
+  void packFrames(ByteView bytes) {
+    const std::size_t depth = std::min(load<std::uint32_t>(bytes), ThreadFrames::capacity);
+    put(ChunkKind::Frames,
+        slice(bytes, 0, offsetof(ThreadFrames, slots) + depth * sizeof(FrameSlot)));
+    const ByteView trail = slice(bytes, offsetof(ThreadFrames, trail), sizeof(Trail));
+    if (std::ranges::any_of(trail, [](std::byte byte) { return byte != std::byte{}; }))
+      put(ChunkKind::Trail, trail);
+  }
+
+  void packPaths(ByteView bytes) {
+    const std::size_t words = load<std::uint32_t>(bytes, offsetof(RankPaths, logUsed));
+    const std::size_t logSize = std::min(words * sizeof(std::uint64_t), sizeof(RankPaths::log));
+    put(ChunkKind::Paths, slice(bytes, 0, offsetof(RankPaths, log) + logSize));
+    const auto saved = load<std::uint32_t>(bytes, offsetof(RankPaths, partingCount));
+    for (std::size_t i = 0; i < std::min(saved, RankPaths::partingsKept); ++i)
+      put(ChunkKind::Parting, slice(bytes, offsetof(RankPaths, partings) + i * sizeof(SavedParting),
+                                    sizeof(SavedParting)));
+  }
+
+  bool full_;
+  Write write_;
+  ByteView thread_;
+};
+
+/// Gathers small writes, and stays below the size at which a write raises SIGXFSZ.
+class FileWriter {
+public:
+  explicit FileWriter(int descriptor) : descriptor_(descriptor) {
+    getrlimit(RLIMIT_FSIZE, &limit_);
+  }
+
+  void write(ByteView bytes) {
+    while (!bytes.empty()) {
+      const std::size_t size = std::min(bytes.size(), buffer_.size() - used_);
+      std::memcpy(buffer_.data() + used_, bytes.data(), size);
+      bytes = bytes.subspan(size);
+      if ((used_ += size) == buffer_.size())
+        flush();
+    }
+  }
+
+  bool flush() {
+    total_ += used_;
+    good_ = good_ && total_ <= limit_.rlim_cur && writeAll(descriptor_, {buffer_.data(), used_});
+    used_ = 0;
+    return good_;
+  }
+
+private:
+  int descriptor_;
+  rlimit limit_{RLIM_INFINITY, RLIM_INFINITY};
+  std::array<char, 4 * kibibyte> buffer_{};
+  std::size_t used_ = 0;
+  std::size_t total_ = 0;
+  bool good_ = true;
+};
+
+} // namespace
+
+Image packImage(ByteView liveFile, Detail detail, Form form) {
+  Image image;
+  Packer(detail, [&](ByteView bytes) {
+    image.insert(image.end(), bytes.begin(), bytes.end());
+  }).pack(liveFile, form);
+  return image;
+}
+
+RunFolder::RunFolder(const char *path) {
+  mkdir(path, 0700);
+  descriptor_ = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  struct stat status{};
+  if (descriptor_ >= 0 && (fstat(descriptor_, &status) != 0 || status.st_uid != geteuid())) {
+    close(descriptor_);
+    descriptor_ = -1;
+  }
+}
+
+RunFolder::~RunFolder() {
+  if (descriptor_ >= 0)
+    close(descriptor_);
+}
+
+bool RunFolder::save(ByteView record, Form form) const {
+  const auto header = load<NodeHeader>(record);
+  SafeText name;
+  name << "node-" << header.node << recordSuffix;
+  SafeText draft = name;
+  draft << "." << getpid();
+  const int file = openat(descriptor_, draft.get(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (file < 0)
+    return false;
+
+  FileWriter writer(file);
+  if (header.form == Form::Live)
+    Packer(Detail::Full, [&](ByteView bytes) { writer.write(bytes); }).pack(record, form);
+  else
+    writer.write(record);
+  const bool flushed = writer.flush();
+  if (close(file) == 0 && flushed &&
+      renameat(descriptor_, draft.get(), descriptor_, name.get()) == 0)
+    return true;
+  unlinkat(descriptor_, draft.get(), 0);
+  return false;
+}
+
+bool RunFolder::claim(std::uint64_t number) const {
+  SafeText name;
+  name << "reported-" << Hex{number};
+  // Making a folder is atomic on network file systems too.
+  return mkdirat(descriptor_, name.get(), 0700) == 0 || errno != EEXIST;
+}
+
+} // namespace mpilint::record

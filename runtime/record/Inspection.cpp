@@ -1,0 +1,140 @@
+#include "runtime/record/Inspection.h"
+
+#include "runtime/diagnose/Mismatch.h"
+#include "runtime/diagnose/Waits.h"
+#include "runtime/options/Options.h"
+#include "runtime/record/Control.h"
+#include "runtime/record/Recorder.h"
+#include "runtime/record/Reporting.h"
+
+#include <set>
+
+namespace mpilint::record {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr auto roundInterval = 250ms;
+constexpr int confirmationsNeeded = 2;
+constexpr int mostRounds = 40;
+constexpr std::uint32_t leastPolls = 10;
+/// A program that keeps making communicators would otherwise stall on each in turn.
+constexpr std::size_t mostSingleReleases = 4;
+
+/// A rank that was killed outright, as for want of memory, leaves only its lock undone.
+void checkNeighboursLive() {
+  for (int local = 0; local < std::ssize(placement.localRanks); ++local) {
+    RankRecord &rank = live.rank(local);
+    if (local == placement.localRank || live.file->isAlive(local) ||
+        rank.state != RankState::Running || live.control->isEnding() ||
+        live.control->saving != Claim::Open)
+      continue;
+    rank.state = RankState::Crashed;
+    recordIncident(IncidentKind::Killed, "was killed, or called _exit", {}, 0, 0, rank);
+    reportFatal(Reach::Mpi);
+    abortJob(faultStatus);
+  }
+}
+
+void release(const std::vector<const Waiter *> &stuck) {
+  std::set<CommunicatorId> communicators;
+  for (const Waiter *waiter : stuck) {
+    const Obstacle &obstacle = waiter->obstacles[0];
+    if (waiter->isAdded() && obstacle.unavoidable != obstacle.ranks)
+      communicators.insert(waiter->thread->current.communicator);
+  }
+  if (communicators.empty())
+    return;
+  warnJob({.kind = IncidentKind::ReliesOnBuffering,
+           .text = "the program relies on a collective returning before all members have come",
+           .cause = *communicators.begin(),
+           .byAllMembers = true});
+  const std::size_t before =
+      std::ranges::count_if(live.control->released, [](const auto &entry) { return entry != 0; });
+  if (before + communicators.size() > mostSingleReleases)
+    communicators = {everyCommunicator};
+  for (const CommunicatorId id : communicators)
+    releaseEverywhere(id);
+}
+
+} // namespace
+
+bool Inspection::advance(Clock::time_point now) {
+  if (!gathering_) {
+    if (now < nextRound_)
+      return true;
+    if (live.watching)
+      checkNeighboursLive();
+    builder_.emplace().add(packImage(live.file->bytes(), Detail::Brief));
+    gathering_.emplace(Query{}, [this](ByteView image) { builder_->add(image); });
+  }
+  if (!gathering_->advance())
+    return true;
+  gathering_.reset();
+  nextRound_ = Clock::now() + roundInterval;
+  return judge(std::move(*builder_).finish()) && ++rounds_ < mostRounds;
+}
+
+bool Inspection::judge(const Snapshot &snapshot) {
+  std::optional<Incident> mismatch;
+  if (live.watching && !hasSuppressions(IncidentKind::CollectiveMismatch))
+    mismatch = findMismatch(snapshot);
+  if (mismatch && mismatch_ && mismatch->communicator == mismatch_->communicator &&
+      mismatch->number == mismatch_->number)
+    failJob(*mismatch);
+  mismatch_ = mismatch;
+
+  const auto key = [](const Waiter &waiter) {
+    return std::pair(waiter.rank->rank, waiter.thread->index);
+  };
+  const auto hasStayed = [&](const Waiter &waiter) {
+    const auto before = suspects_.find(key(waiter));
+    return suspects_.empty() ||
+           (before != suspects_.end() && before->second.calls == waiter.thread->calls);
+  };
+  const Waits waits(snapshot);
+  const auto stuck = waits.stuck({.isSettled = hasStayed});
+  if (stuck.empty())
+    return mismatch.has_value();
+
+  if (stuck.size() == suspects_.size()) {
+    if (std::ranges::any_of(stuck, [&](const Waiter *waiter) {
+          return waiter->thread->polls - suspects_[key(*waiter)].polls < leastPolls;
+        }))
+      return true;
+    ++confirmations_;
+  } else {
+    confirmations_ = 0;
+  }
+  if (confirmations_ < confirmationsNeeded) {
+    suspects_.clear();
+    for (const Waiter *waiter : stuck)
+      suspects_[key(*waiter)] = {waiter->thread->calls, waiter->thread->polls};
+    return true;
+  }
+
+  if (live.watching && !waits.stuck({.addedWaitsHold = false, .isSettled = hasStayed}).empty())
+    failJob({.kind = IncidentKind::Deadlock, .text = "ranks wait for each other"});
+  release(stuck);
+  return false;
+}
+
+bool isPollingInVain() {
+  SnapshotBuilder builder;
+  builder.add(packImage(live.file->bytes(), Detail::Brief));
+  for (Gathering gathering({}, [&](ByteView image) { builder.add(image); }); !gathering.advance();)
+    std::this_thread::yield();
+  const Snapshot snapshot = std::move(builder).finish();
+  const Waits waits(snapshot);
+  // Ranks that look for work from anyone between short pieces of their own are not waiting.
+  const auto isSpecific = [](const Waiter &waiter) {
+    return waiter.thread->need != Need::Polling ||
+           std::ranges::none_of(waiter.obstacles, &Obstacle::anyRank);
+  };
+  return std::ranges::any_of(
+      waits.stuck({.suspicious = true, .isSettled = isSpecific}),
+      [](const Waiter *waiter) { return waiter->rank->rank == placement.rank; });
+}
+
+} // namespace mpilint::record
