@@ -93,8 +93,8 @@ Balance::View Balance::follow(PathId comm, std::uint64_t assumed) {
     for (const Occurrence &occurrence : occurrencesIn(at))
       if (const Lane *lane = laneOf(occurrence, comm); lane || comm == none)
         own[at] = own[at].then(lane ? lane->sequence : occurrence.collectives.sequence);
-    const bool returnsToLoop = flow_[at].doomed == flow_[0].doomed &&
-                               flow_[at].successors != std::array{none, none};
+    const bool returnsToLoop =
+        flow_[at].doomed == flow_[0].doomed && flow_[at].successors != std::array{none, none};
     view.countBefore[at + 1] = view.countBefore[at] + (!own[at].empty() && returnsToLoop);
     hasLoop |= flow_[at].loopEnd != none;
   }
@@ -205,10 +205,10 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
                                                along(view, branch, second)};
   if (!sequences[0] || !sequences[1])
     return;
-  const bool isEqual = sequences[0] == sequences[1] ||
-                       (!knowsEveryCommunicator_ &&
-                        along(all_, branch, first) == along(all_, branch, second) &&
-                        !along(all_, branch, first).value_or(Sequence()).empty());
+  const bool isEqual =
+      sequences[0] == sequences[1] ||
+      (!knowsEveryCommunicator_ && along(all_, branch, first) == along(all_, branch, second) &&
+       !along(all_, branch, first).value_or(Sequence()).empty());
   // Equal sequences can still hide a collective on the way to an abort, in a `then` with no `else`.
   const BlockId join = flow_[branch].join;
   const bool isOneSided = first == join || second == join;
@@ -219,8 +219,10 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
 
   const std::array<Arm, 2> arms{scan(view.comm, branch, first), scan(view.comm, branch, second)};
   const bool isTwoSided = !arms[0].calls.empty() && !arms[1].calls.empty();
-  const bool isAlike = isTwoSided && arms[0].kinds == arms[1].kinds && arms[0].loops && arms[1].loops;
-  if (isTwoSided && (isEqual || isAlike) && !function_.code[flow_[branch].end - 1].has(Instruction::Loop))
+  const bool isAlike =
+      isTwoSided && arms[0].kinds == arms[1].kinds && arms[0].loops && arms[1].loops;
+  if (isTwoSided && (isEqual || isAlike) &&
+      !function_.code[flow_[branch].end - 1].has(Instruction::Loop))
     for (const Arm &arm : arms)
       for (const BlockId block : arm.blocks)
         hasCounterpart_[block] = true;
@@ -228,7 +230,8 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
     return;
   // Some ranks are done, and the rest finalise in a caller.
   for (const std::size_t side : {0, 1})
-    if (arms[1 - side].calls.empty() && arms[side].calls.size() == 1 && !arms[side].calls[0].lane->waits &&
+    if (sequences[1 - side]->empty() && arms[side].calls.size() == 1 &&
+        !arms[side].calls[0].lane->waits &&
         llvm::any_of(arms[side].blocks, [&](BlockId block) { return endsInOrder_[block]; }))
       return;
   if (!isEqual && isOffsetElsewhere(view.comm, branch)) {
@@ -259,8 +262,8 @@ bool Balance::collectLeading(BlockId start, BlockId stop, std::vector<Event> &ev
     if (next == none || next <= at)
       return false;
     for (const BlockId side : block.successors)
-      if (flow_.isKept(at, side) && along(all_, at, side).value_or(Sequence()) !=
-                                        all_.from[next].value_or(Sequence()))
+      if (flow_.isKept(at, side) &&
+          along(all_, at, side).value_or(Sequence()) != all_.from[next].value_or(Sequence()))
         return false;
     at = next;
   }
@@ -313,11 +316,12 @@ bool Balance::isAlwaysCollective() const {
   std::vector<bool> always(flow_.size(), true);
   always[flow_.end()] = false;
   for (BlockId at = flow_.end(); at-- > 0;)
-    always[at] =
-        llvm::any_of(occurrencesIn(at), [](const Occurrence &call) { return call.collectives.always; }) ||
-        (flow_[at].successors != std::array{none, none} &&
-         llvm::all_of(flow_[at].successors,
-                      [&](BlockId next) { return !flow_.isKept(at, next) || always[next]; }));
+    always[at] = llvm::any_of(occurrencesIn(at),
+                              [](const Occurrence &call) { return call.collectives.always; }) ||
+                 (flow_[at].successors != std::array{none, none} &&
+                  llvm::all_of(flow_[at].successors, [&](BlockId next) {
+                    return !flow_.isKept(at, next) || always[next];
+                  }));
   return always[0];
 }
 
@@ -327,7 +331,10 @@ Collectives Balance::summarize() {
   result.leadingIsAll = collectLeading(0, none, result.leading);
   result.always = isAlwaysCollective();
   for (const View &view : lanes_) {
-    Lane merged{.comm = view.comm, .sequence = view.from[0].value_or(Sequence()), .weight = 0, .waits = false};
+    Lane merged{.comm = view.comm,
+                .sequence = view.from[0].value_or(Sequence()),
+                .weight = 0,
+                .waits = false};
     for (const Occurrence &occurrence : occurrences_) {
       const Lane *lane = laneOf(occurrence, view.comm);
       if (!lane)

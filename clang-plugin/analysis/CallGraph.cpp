@@ -39,7 +39,8 @@ bool endsJob(const Program &program, const Models &models, const Function &funct
     const Instruction &instruction = function.code[position];
     if (instruction.kind == Instruction::Kind::Stop || instruction.kind == Instruction::Kind::Throw)
       return true;
-    if (instruction.kind == Instruction::Kind::Jump || instruction.kind == Instruction::Kind::Return)
+    if (instruction.kind == Instruction::Kind::Jump ||
+        instruction.kind == Instruction::Kind::Return)
       return false;
     if (instruction.kind != Instruction::Kind::Call)
       continue;

@@ -40,14 +40,36 @@ bool Interpreter::returnsStatus(BlockId arm, BlockId branch, bool *reports) cons
   return false;
 }
 
+// One loop of collectives up to the rank, and another from there on.
+bool Interpreter::isStaggered(const Imbalance &loop, llvm::ArrayRef<Imbalance> all) const {
+  constexpr std::size_t maxCompared = 16;
+  const auto continues = [&](BlockId first, BlockId second) {
+    const Value &upTo = values_[trace_.conditions[first]];
+    const Value &onward = values_[trace_.conditions[second]];
+    if (first >= second || upTo.inputs.size() != 2 || onward.inputs.size() != 2 ||
+        values_[upTo.inputs[0]].start == none || values_[onward.inputs[0]].start == none)
+      return false;
+    const ValueId start = values_[onward.inputs[0]].start;
+    return !values_[start].known.constant && values_.isMadeFrom(start, upTo.inputs[1]);
+  };
+  return llvm::any_of(all.take_front(maxCompared), [&](const Imbalance &other) {
+    return continues(loop.block, other.block) || continues(other.block, loop.block);
+  });
+}
+
 void Interpreter::addImbalances(Balance &balance) {
-  for (Imbalance &imbalance : balance.findImbalances()) {
+  const std::vector<Imbalance> imbalances = balance.findImbalances();
+  for (const Imbalance &imbalance : imbalances) {
     if (targetCount_ != 0) {
       summary_->targetsDiffer = true;
       return;
     }
     steerBy(subjectOf(imbalance.block));
-    Sink &sink = imbalance.sink;
+    Sink sink = imbalance.sink;
+    if (flow_[imbalance.block].guards.empty())
+      trace_.latches.push_back(values_[subjectOf(imbalance.block)].known.entry);
+    if (isStaggered(imbalance, imbalances))
+      sink.weight *= confidence::doubtful;
     sink.returnsStatus = returnsStatus(imbalance.emptyArm, imbalance.block, &sink.reportsError);
     summary_->returnsStatus |= sink.returnsStatus;
     trace_.sinks.push_back(
@@ -126,8 +148,8 @@ VertexId Interpreter::inputFor(PathId path, PathId comm, std::uint32_t height) {
   }
   if (count >= (isMerged ? maxInputs : 2 * maxInputs))
     return none;
-  const VertexId vertex = solver_.dependences.addVertex(
-      comm == none ? Dependences::Combine::Average : Dependences::Combine::Any);
+  const VertexId vertex = solver_.dependences.addVertex(comm == none ? Dependences::Combine::Average
+                                                                     : Dependences::Combine::Any);
   summary_->inputs.push_back({path, comm, vertex, height});
   return vertex;
 }
@@ -157,7 +179,8 @@ llvm::SmallVector<Dependences::Edge, 4> Interpreter::edgesOf(const Demand &deman
         edge.from = solver_.dependences.cell(cell);
         edge.commName = nameOfCommunicator(comm);
         if (comm != none)
-          edge.weight *= confidence::mergedField * (paths_.isSubgroup(comm) ? confidence::doubtful : 1);
+          edge.weight *=
+              confidence::mergedField * (paths_.isSubgroup(comm) ? confidence::doubtful : 1);
       }
     }
     if (purpose_ != Draft && edge.from != none)
@@ -236,14 +259,16 @@ void Interpreter::addFallbacks() {
     else if (paths_.isSubgroup(input.comm))
       weight *= confidence::doubtful;
     if (weight > 0)
-      solver_.dependences.addOrigin(input.vertex, Dependences::Edge{solver_.dependences.cell(cell), weight,
-                                                   none, nameOfCommunicator(input.comm)});
+      solver_.dependences.addOrigin(input.vertex,
+                                    Dependences::Edge{solver_.dependences.cell(cell), weight, none,
+                                                      nameOfCommunicator(input.comm)});
   }
 }
 
 void Interpreter::connectDemands(const Balance *balance) {
   const auto doubt = [&](Use use) {
-    return use.comm != none && balance && balance->hasCounterpart(use.block) ? confidence::doubtful : 1;
+    return use.comm != none && balance && balance->hasCounterpart(use.block) ? confidence::doubtful
+                                                                             : 1;
   };
   for (PendingSink &pending : trace_.sinks) {
     Sink &sink = pending.sink;

@@ -22,7 +22,14 @@ VertexId Dependences::cell(PathId path) {
   const VertexId parent = general == path ? none : cell(general);
   const VertexId vertex = addVertex(Combine::Average);
   vertices_[vertex].general = parent;
-  return cells_[path] = vertex;
+  cells_[path] = vertex;
+  if (paths_[path].kind == Path::Kind::Contents) {
+    const PathId whole = paths_[path].parent;
+    addOrigin(vertex, {{cell(whole)},
+                       {cell(paths_.child(whole, Path::Kind::Item))},
+                       {cell(paths_.child(whole, Path::Kind::Size))}});
+  }
+  return vertex;
 }
 
 void Dependences::addOrigin(VertexId to, llvm::ArrayRef<Edge> edges) {

@@ -22,6 +22,8 @@ Outcome Interpreter::outcomeOf(ValueId id) {
   outcome.number = value.number;
   outcome.pointsToMany = value.pointsToMany;
   outcome.agreement = value.agreement;
+  outcome.isOneOfSeveral = value.isOneOfSeveral;
+  outcome.meaning = value.meaning;
   if (value.known.target != none && !isVisible(value.known.target))
     outcome.known.target = none;
   if (value.known.entry != none || value.known.constant)
@@ -30,6 +32,36 @@ Outcome Interpreter::outcomeOf(ValueId id) {
   if (value.picker != none && outcome.known.target != none)
     outcome.picker = values_.leavesOf(value.picker, {flow_.end()});
   return outcome;
+}
+
+// Such as a time step that only the first cycle takes from local data: the authors take it as
+// agreed.
+void Interpreter::weighReplacedEntries(float weight) {
+  if (trace_.occurrences.empty())
+    return;
+  for (const Slot &slot : trace_.exitState) {
+    if (!memory_.isEntry(slot.path) || paths_.cell(slot.path) == none)
+      continue;
+    const ValueId before = memory_.initial(slot.path);
+    const ValueId reduction = values_.reductionIn(slot.value);
+    if (reduction != none && values_[reduction].sent != none && values_[slot.value].isChoice &&
+        !values_.isMadeFrom(values_[reduction].sent, before))
+      values_[before].leaf.weight = weight;
+  }
+}
+
+void Interpreter::exportLatch() {
+  const std::vector<PathId> &latches = trace_.latches;
+  if (latches.empty() || latches.front() == none || summary_->collectives.always)
+    return;
+  const bool guardsAll = llvm::all_of(trace_.occurrences, [&](const Occurrence &occurrence) {
+    return latches.size() == trace_.occurrences.size() || !flow_[occurrence.block].guards.empty();
+  });
+  const bool isWritten = llvm::any_of(summary_->effects, [&](const Effect &effect) {
+    return effect.path == latches.front() || paths_.isPartOf(latches.front(), effect.path);
+  });
+  if (guardsAll && isWritten && !llvm::is_contained(latches, none))
+    summary_->latch = latches.front();
 }
 
 void Interpreter::exportEffects() {
@@ -61,7 +93,8 @@ void Interpreter::exportEffects() {
         llvm::is_contained(reached, paths_[target].root))
       continue;
     const PathId root = reached.emplace_back(paths_[target].root);
-    for (auto slot = llvm::partition_point(state, [&](const Slot &other) { return other.root < root; });
+    for (auto slot =
+             llvm::partition_point(state, [&](const Slot &other) { return other.root < root; });
          slot != state.end() && slot->root == root; ++slot)
       keep(*slot);
   }
@@ -99,7 +132,8 @@ void Interpreter::exportEffects() {
 
   // A logger that aborts from some level on.
   constexpr std::size_t maxLoggerLength = 64;
-  if (function_.code.size() <= maxLoggerLength && summary_->returns && summary_->effects.size() <= 1)
+  if (function_.code.size() <= maxLoggerLength && summary_->returns &&
+      summary_->effects.size() <= 1)
     for (BlockId at = 0; at < flow_.size(); ++at) {
       const Block &block = flow_[at];
       if (!block.isBranch() || trace_.conditions[at] == none ||

@@ -33,7 +33,7 @@ ValueId Interpreter::digestOf(ValueId argument) {
   if (target == none || paths_[target].kind == Path::Kind::Function ||
       paths_[target].kind == Path::Kind::Handle || paths_[target].kind == Path::Kind::Group)
     return argument;
-  return values_.mix(argument, memory_.contents(deref(argument)));
+  return memory_.contents(deref(argument));
 }
 
 void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
@@ -47,11 +47,14 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
   if (frame.object != none)
     inputs = values_.mix(inputs, digestOf(frame.object));
   llvm::SmallVector<Reference, 2> outputs;
+  const ValueId parsed = arguments.empty() ? inputs : digestOf(frame.arguments.front());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ValueId argument = frame.arguments[i];
-    const bool isOutput = (arguments[i].use & Argument::Writes) != 0 && !values_[argument].known.constant;
+    const bool isOutput =
+        (arguments[i].use & Argument::Writes) != 0 && !values_[argument].known.constant;
     const bool isStream = i + 1 == arguments.size() ? name.contains("get") || name == "fread"
-                                                    : i == 0 && name.starts_with("f") && name != "fgets" && name != "fread";
+                                                    : i == 0 && name.starts_with("f") &&
+                                                          name != "fgets" && name != "fread";
     if (isOutput && !isStream)
       outputs.push_back(deref(argument));
     const bool isRead = !isOutput || isStream || keepsOutputs || name.starts_with("strt");
@@ -64,6 +67,7 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
     outputs.push_back(deref(frame.object));
   for (const auto [i, output] : llvm::enumerate(outputs)) {
     const ValueId written = values_.add(uniqueNumber(i + 1), inputs);
+    values_.inheritAgreement(written, parsed);
     values_[written].step = {Step::Kind::Returned, site()};
     // A whole buffer is replaced, though its name stands for any one element.
     memory_.fill({output.path, output.picker, output.picker != none}, written);
@@ -74,7 +78,14 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
   const ValueId first = frame.object != none ? frame.object : frame.argument(0);
   if (first != none && (name.contains("operator>>") || name.contains("getline")))
     values_[result].known.target = values_[first].known.target;
-  values_[result].picker = inputs;
+  if (name.ends_with("open") || name.ends_with("dup")) {
+    values_[result].known.target = paths_.fresh(uniqueNumber());
+    memory_.fill(deref(result), values_.add(uniqueNumber(0xf1), inputs));
+  } else {
+    values_[result].picker = inputs;
+  }
+  if (arguments.size() == 1)
+    values_.inheritAgreement(result, parsed);
   setResult(frame.call, result);
 }
 
@@ -96,7 +107,9 @@ void Interpreter::executeUnknown(CallFrame &frame) {
         memory_.put({.path = part.path, .value = values_.add(uniqueNumber(part.path))});
     const ValueId written = values_.add(uniqueNumber(i + 1));
     const Slot old = memory_.view(memory_.state, target);
-    memory_.put({.path = target, .value = written, .rest = old.rest == none ? none : written,
+    memory_.put({.path = target,
+                 .value = written,
+                 .rest = old.rest == none ? none : written,
                  .like = old.rest == none ? old.like : none});
   }
   setResult(frame.call, values_.add(uniqueNumber()));
@@ -161,14 +174,17 @@ bool Interpreter::executeModel(const FunctionModel &model, SymbolId callee, Call
       values_[value].agreedIn = block_;
       return value;
     }
-    case ModelRole::MayVary: return source(Step::Kind::MayVary, none, confidence::doubtful);
-    case ModelRole::RankDependent: return source(Step::Kind::Declared, carrier == none ? none : comm, 1);
-    case ModelRole::CarriesCommunicator: 
+    case ModelRole::MayVary:
+      return source(Step::Kind::MayVary, none, confidence::doubtful);
+    case ModelRole::RankDependent:
+      return source(Step::Kind::Declared, carrier == none ? none : comm, 1);
+    case ModelRole::CarriesCommunicator:
       // Given the communicator itself, it makes a handle that is parallel wherever that came from.
       return values_.pointerTo(!isParallel && salt != 0 && model.collective == ModelCollective::No
                                    ? paths_.group(Group::Kind::Duplicate, comm, uniqueNumber())
                                    : comm);
-    default: return none;
+    default:
+      return none;
     }
   };
   ValueId result = valueFor(model.result, 0);
@@ -176,7 +192,8 @@ bool Interpreter::executeModel(const FunctionModel &model, SymbolId callee, Call
     const ModelRole role = model.parameter(i);
     const Expr &written = function_.exprs[arguments[i].value];
     if (role == ModelRole::ThreadBody)
-      startThread(frame.arguments[i], llvm::ArrayRef(frame.arguments).drop_front(i + 1), frame.call);
+      startThread(frame.arguments[i], llvm::ArrayRef(frame.arguments).drop_front(i + 1),
+                  frame.call);
     const ValueId value = valueFor(role, i + 1);
     if (value == none || values_[frame.arguments[i]].known.constant)
       continue;

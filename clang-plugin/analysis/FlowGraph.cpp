@@ -35,16 +35,30 @@ FlowGraph::FlowGraph(FunctionId id, const Function &function, const CallGraph &c
     Block &block = blocks_[at];
     const Instruction &last = function.code[block.end - 1];
     const auto handler = [&] {
-      return !calls.unwinds(id, last) ? none : last.jump == none ? unwindExit() : blockAt[last.jump];
+      return !calls.unwinds(id, last) ? none
+             : last.jump == none      ? unwindExit()
+                                      : blockAt[last.jump];
     };
     switch (last.kind) {
-    case Kind::Jump: block.targets[0] = blockAt[last.jump]; break;
-    case Kind::Branch: block.targets = {blockAt[last.jump], blockAt[last.otherwise]}; break;
-    case Kind::Return: block.targets[0] = returnExit(); break;
-    case Kind::Throw: block.targets[0] = handler(); break;
-    case Kind::Stop: break;
-    case Kind::Call: block.targets = {at + 1, handler()}; break;
-    default: block.targets[0] = at + 1;
+    case Kind::Jump:
+      block.targets[0] = blockAt[last.jump];
+      break;
+    case Kind::Branch:
+      block.targets = {blockAt[last.jump], blockAt[last.otherwise]};
+      break;
+    case Kind::Return:
+      block.targets[0] = returnExit();
+      break;
+    case Kind::Throw:
+      block.targets[0] = handler();
+      break;
+    case Kind::Stop:
+      break;
+    case Kind::Call:
+      block.targets = {at + 1, handler()};
+      break;
+    default:
+      block.targets[0] = at + 1;
     }
     for (const BlockId target : block.targets)
       if (target <= at)

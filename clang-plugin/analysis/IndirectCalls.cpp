@@ -184,6 +184,20 @@ void resolveIndirectCalls(Program &program) {
   }
 }
 
+SymbolId overriderFor(const Program &program, const Function &dispatcher, SymbolId type) {
+  llvm::SmallSetVector<SymbolId, 8> classes;
+  classes.insert(type);
+  for (std::size_t i = 0; i < classes.size(); ++i) {
+    const Symbol &owner = program.symbols[classes[i]];
+    for (const Expr &target : dispatcher.exprs)
+      if (target.kind == Expr::Kind::Function &&
+          llvm::StringRef(program.symbols[target.a].name).rsplit("::").first == owner.name)
+        return target.a;
+    classes.insert(owner.overrides.begin(), owner.overrides.end());
+  }
+  return none;
+}
+
 FunctionId calleeOf(const Program &program, const Function &caller, const Instruction &call) {
   const SymbolId named = namedCallee(caller, call);
   return call.otherwise != none || named == none ? call.otherwise : program.definition(named);

@@ -12,6 +12,9 @@ void resolveIndirectCalls(Program &program);
 /// The function that a call reaches, once they are resolved, or `none`.
 FunctionId calleeOf(const Program &program, const Function &caller, const Instruction &call);
 
+/// The overrider that an object of class `type` has, among the targets of `dispatcher`; or `none`.
+SymbolId overriderFor(const Program &program, const Function &dispatcher, SymbolId type);
+
 /// The function that a call names, or `none` for a call through a pointer.
 inline SymbolId namedCallee(const Function &caller, const Instruction &call) {
   const Expr &callee = caller.exprs[call.value];

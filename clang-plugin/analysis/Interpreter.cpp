@@ -38,7 +38,9 @@ std::unique_ptr<Summary> Interpreter::run() {
   summary_->colours = values_.settleColours();
   summary_->returns = flow_[flow_.returnExit()].reached;
   summary_->endsInOrder = !summary_->returns && llvm::is_contained(trace_.endsInOrder, true);
+  weighReplacedEntries(confidence::doubtful);
   exportEffects();
+  weighReplacedEntries(1);
 
   std::optional<Balance> balance;
   if (!trace_.occurrences.empty()) {
@@ -49,6 +51,7 @@ std::unique_ptr<Summary> Interpreter::run() {
                     trace_.endsInOrder);
     addImbalances(*balance);
     exportCollectives(*balance);
+    exportLatch();
     if (balance->gaveUp() && purpose_ == General)
       solver_.refused.push_back(id_);
   }
@@ -101,7 +104,8 @@ void Interpreter::classifyLocals() {
     }
   }
   locals_[Function::resultLocal].lastUse = none;
-  for (std::uint32_t i = Function::firstParameter + function_.parameterCount; i < locals_.size(); ++i)
+  for (std::uint32_t i = Function::firstParameter + function_.parameterCount; i < locals_.size();
+       ++i)
     locals_[i].isRegister = stores[i] == 1 && !locals_[i].escapes && function_.locals[i].empty();
 }
 
@@ -168,10 +172,12 @@ void Interpreter::leaveBlock(const Instruction &last, bool returns) {
     else if (last.has(Instruction::ErrorIfTrue) || last.has(Instruction::ErrorIfFalse))
       block.successors[last.has(Instruction::ErrorIfFalse)] = none;
   } else if (last.kind == Kind::Return) {
-    const ValueId result = trace_.results[block_] =
-        memory_.load(paths_.root(Path::Kind::Local, Function::resultLocal));
+    const Slot *returned =
+        memory_.find(memory_.state, paths_.root(Path::Kind::Local, Function::resultLocal));
+    const ValueId result = trace_.results[block_] = returned ? returned->value : none;
     // A rank that fails out of `main` without finalising takes the job with it.
-    if (values_[result].known.constant.value_or(0) != 0 && solver_.program.nameOf(id_) == "main" &&
+    if (result != none && values_[result].known.constant.value_or(0) != 0 &&
+        solver_.program.nameOf(id_) == "main" &&
         (trace_.occurrences.empty() || trace_.occurrences.back().block != block_))
       block.successors[0] = none;
   }
@@ -191,9 +197,8 @@ ValueId Interpreter::source(Step::Kind kind, PathId comm, float weight, SymbolId
   const PathId members = comm == none ? none : paths_.members(comm);
   if (members == paths_.self)
     return values_.add(uniqueNumber());
-  const ValueId value =
-      values_.leaf({.path = members, .weight = weight},
-                   symbol != none ? mixHash(0xdec, symbol) : uniqueNumber(0x50));
+  const ValueId value = values_.leaf({.path = members, .weight = weight},
+                                     symbol != none ? mixHash(0xdec, symbol) : uniqueNumber(0x50));
   values_[value].step = {kind, site(), symbol};
   return value;
 }
@@ -263,7 +268,8 @@ Reference Interpreter::locate(ExprId id) {
   case Expr::Kind::Item:
   case Expr::Kind::Size: {
     Reference place = locate(expr.a);
-    place.path = expr.kind == Expr::Kind::Field ? paths_.child(place.path, Path::Kind::Field, expr.b)
+    place.path = expr.kind == Expr::Kind::Field
+                     ? paths_.child(place.path, Path::Kind::Field, expr.b)
                  : expr.kind == Expr::Kind::Item ? paths_.child(place.path, Path::Kind::Item)
                                                  : paths_.child(place.path, Path::Kind::Size);
     place.isOneOfMany |= expr.kind == Expr::Kind::Item;
@@ -282,10 +288,14 @@ ValueId Interpreter::loadPlace(ExprId id) {
                         : place.kind == Expr::Kind::Field ? place.b
                                                           : none;
   switch (solver_.models.variable(name)) {
-  case ModelRole::Uniform: return values_.add(mixHash(0xdec, name));
-  case ModelRole::RankDependent: return source(Step::Kind::Declared, none, 1, name);
-  case ModelRole::MayVary: return source(Step::Kind::Declared, none, confidence::doubtful, name);
-  default: return memory_.load(locate(id));
+  case ModelRole::Uniform:
+    return values_.add(mixHash(0xdec, name));
+  case ModelRole::RankDependent:
+    return source(Step::Kind::Declared, none, 1, name);
+  case ModelRole::MayVary:
+    return source(Step::Kind::Declared, none, confidence::doubtful, name);
+  default:
+    return memory_.load(locate(id));
   }
 }
 
@@ -320,7 +330,8 @@ ValueId Interpreter::evaluate(ExprId id) {
     Value &moved = values_[pointer];
     moved.known.target = element.path;
     moved.pointsToMany = true;
-    moved.picker = values_[index].known.constant ? element.picker : values_.mix(element.picker, index);
+    moved.picker =
+        values_[index].known.constant ? element.picker : values_.mix(element.picker, index);
     return pointer;
   }
   case Expr::Kind::Binary: {

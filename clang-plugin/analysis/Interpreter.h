@@ -147,12 +147,16 @@ private:
 
   // Exports.cpp: the summary.
   void exportEffects();
+  void exportLatch();
+  /// Weighs the entry values that the function goes on to replace by the result of a reduction.
+  void weighReplacedEntries(float weight);
   Outcome outcomeOf(ValueId value);
   bool isVisible(PathId path) const;
   void exportCollectives(Balance &balance);
 
   // Demands.cpp: the dependence graph.
   void addImbalances(Balance &balance);
+  bool isStaggered(const Imbalance &loop, llvm::ArrayRef<Imbalance> all) const;
   bool returnsStatus(BlockId arm, BlockId branch, bool *reports = nullptr) const;
   void connectDemands(const Balance *balance);
   void recordStatusUses();
@@ -211,6 +215,9 @@ private:
     std::vector<PendingSink> sinks;
     std::vector<std::pair<BlockId, Forwarded>> forwarded;
     std::vector<Status> statuses;
+    std::vector<std::uint64_t> sentNumbers;
+    /// The entry paths that guard the collectives, or `none` for any other guard.
+    std::vector<PathId> latches;
     State exitState;
   } trace_;
   llvm::DenseMap<BlockId, ValueId> decisions_;

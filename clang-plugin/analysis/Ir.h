@@ -30,6 +30,10 @@ struct Annotation {
   std::string text;
 };
 
+/// The field in which a constructor leaves the dynamic type: a Function symbol that is named after
+/// the class, and that overrides the symbols of its bases.
+inline constexpr std::string_view dynamicTypeField = "dynamic type";
+
 struct Symbol {
   /// A Handle is one of MPI's named constants, whose values differ between libraries.
   enum class Kind : std::uint8_t { File, Function, Global, Field, Handle };

@@ -28,9 +28,8 @@ bool Interpreter::isLive(PathId path) const {
     return true;
   // A temporary object is still used through its address for a while.
   constexpr std::uint32_t grace = 64;
-  return local.lastUse >= position_ ||
-         (local.escapes &&
-          (!function_.locals[root.index].empty() || local.lastUse + grace >= position_));
+  return local.lastUse >= position_ || (local.escapes && (!function_.locals[root.index].empty() ||
+                                                          local.lastUse + grace >= position_));
 }
 
 void Interpreter::mergeArrivals() {
@@ -137,9 +136,9 @@ ValueId Interpreter::agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> wa
       continue;
     if (other.number == result.number)
       continue;
-    const bool isBroadcastHere =
-        result.agreement == Agreement::Broadcast && result.agreedIn == agreed->first && from != none &&
-        !flow_[from].isBranch();
+    const bool isBroadcastHere = result.agreement == Agreement::Broadcast &&
+                                 result.agreedIn == agreed->first && from != none &&
+                                 !flow_[from].isBranch();
     if (!isBroadcastHere && (result.sent == none || !values_.isMadeFrom(result.sent, id)))
       return none;
     // `if (step % 10 == 0) reduce(x)` leaves x local on the other steps.
@@ -170,6 +169,13 @@ ValueId Interpreter::mergeValues(llvm::ArrayRef<std::pair<BlockId, ValueId>> way
     values_[result].agreedIn = block_;
     return result;
   }
+  // A broadcast by hand: one side sends what it has, and the other receives it.
+  const auto isReceived = [&](ValueId value) {
+    return values_[value].isLeaf && values_[value].step.kind == Step::Kind::Received;
+  };
+  if (choices.size() == 2 && isReceived(choices[0]) != isReceived(choices[1]) &&
+      llvm::is_contained(trace_.sentNumbers, values_[choices[isReceived(choices[0])]].number))
+    return values_.weighted(values_.oneOf(choices, none, number), confidence::doubtful);
   auto gate = std::find_if(trace_.gates.begin() + trace_.firstGateOfBlock, trace_.gates.end(),
                            [&](const Gate &known) { return known.ways == partition; });
   if (gate == trace_.gates.end())
@@ -181,7 +187,8 @@ ValueId Interpreter::mergeValues(llvm::ArrayRef<std::pair<BlockId, ValueId>> way
 void Interpreter::enterLoop() {
   const Block &head = flow_[block_];
   std::vector<std::pair<PathId, bool>> writes(firstWrites_.begin() + firstWriteOf_[block_],
-                                              firstWrites_.begin() + firstWriteOf_[head.loopEnd + 1]);
+                                              firstWrites_.begin() +
+                                                  firstWriteOf_[head.loopEnd + 1]);
   llvm::sort(writes);
   const ValueId exit = values_.add(uniqueNumber(0x100));
   values_[exit].loopBegin = block_;
@@ -200,6 +207,7 @@ void Interpreter::enterLoop() {
     const ValueId before = slot.value;
     slot.value = values_.oneOf(before, none, mixHash(uniqueNumber(0x100), path));
     values_[slot.value].picksConstant = false;
+    values_[slot.value].start = before;
     if (isWhole) {
       slot.rest = values_.mix(slot.value, slot.rest == before ? none : slot.rest);
     } else if (!own || !own->covers()) {
@@ -225,6 +233,12 @@ void Interpreter::closeLoop(BlockId head) {
         values_[latest].number == values_[value.inputs.front()].number)
       continue;
     value.inputs.append({latest, carried.loopExit});
+    value.isOneOfSeveral |= value.known.target != values_[latest].known.target;
+    // A loop of collectives over the elements of an array most likely covers them all.
+    if (const Path::Kind kind = paths_[carried.path].kind;
+        values_[latest].agreement != Agreement::None &&
+        (kind == Path::Kind::Item || kind == Path::Kind::Deref))
+      value.inputs.front() = values_.weighted(value.inputs.front(), confidence::doubtful);
     // What the exits go on to use, where the loop is the first to set a pointer.
     if (value.known.target == none)
       value.known.target = values_[latest].known.target;

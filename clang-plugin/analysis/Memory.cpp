@@ -7,8 +7,9 @@ namespace mpilint {
 namespace {
 
 template <class Slots> auto lowerBound(Slots &state, PathId root, PathId path) {
-  return llvm::partition_point(
-      state, [key = std::uint64_t{root} << 32 | path](const Slot &slot) { return slot.key() < key; });
+  return llvm::partition_point(state, [key = std::uint64_t{root} << 32 | path](const Slot &slot) {
+    return slot.key() < key;
+  });
 }
 
 } // namespace
@@ -30,8 +31,8 @@ ValueId Memory::initial(PathId path) {
   const std::uint64_t number = mixHash(0xe7, path);
   for (const auto &[bound, known] : context_)
     if (bound == path)
-      return found->second =
-                 known.constant ? values_.constant(*known.constant) : values_.pointerTo(known.target);
+      return found->second = known.constant ? values_.constant(*known.constant)
+                                            : values_.pointerTo(known.target);
   const bool isVariable = paths_[path].kind == Path::Kind::Local;
   const ValueId id = isEntry(path) ? values_.leaf({.kind = Leaf::Kind::Entry, .path = path}, number)
                      : paths_[path].fields > 0
@@ -117,19 +118,23 @@ ValueId Memory::load(Reference from) {
 llvm::SmallVector<Slot, 4> Memory::partsOf(PathId whole) const {
   llvm::SmallVector<Slot, 4> parts;
   const PathId root = paths_[whole].root;
-  for (auto slot = lowerBound(state, root, whole); slot != state.end() && slot->root == root; ++slot)
+  for (auto slot = lowerBound(state, root, whole); slot != state.end() && slot->root == root;
+       ++slot)
     if (paths_.isPartOf(slot->path, whole))
       parts.push_back(*slot);
   return parts;
 }
 
 ValueId Memory::contents(Reference from) {
-  ValueId result = load(from);
-  for (const Path::Kind part : {Path::Kind::Item, Path::Kind::Size})
-    result = values_.mix(result, load(paths_.child(from.path, part)));
+  const Slot *own = find(state, from.path);
+  const bool isReplaced = find(state, paths_.child(from.path, Path::Kind::Item)) &&
+                          find(state, paths_.child(from.path, Path::Kind::Size));
+  ValueId result = own && !isReplaced ? own->value : none;
+  if (!isReplaced && (!own || (own->covers() && (own->rest != own->value || own->like != none))))
+    result = values_.mix(result, load(paths_.child(from.path, Path::Kind::Contents)));
   for (const Slot &part : partsOf(from.path))
     result = values_.mix(result, part.value);
-  return result;
+  return values_.mix(result, from.picker);
 }
 
 void Memory::put(Slot slot) {
@@ -145,7 +150,8 @@ void Memory::put(Slot slot) {
 void Memory::forgetParts(PathId whole) {
   const PathId root = paths_[whole].root;
   const auto first = lowerBound(state, root, whole);
-  const auto last = std::find_if(first, state.end(), [&](const Slot &slot) { return slot.root != root; });
+  const auto last =
+      std::find_if(first, state.end(), [&](const Slot &slot) { return slot.root != root; });
   state.erase(std::remove_if(first, last,
                              [&](const Slot &slot) {
                                if (!paths_.isPartOf(slot.path, whole))
@@ -201,13 +207,9 @@ void Memory::write(Reference to, Slot slot) {
   put(slot);
 }
 
-void Memory::assign(Reference to, ValueId value) {
-  write(to, {.value = value});
-}
+void Memory::assign(Reference to, ValueId value) { write(to, {.value = value}); }
 
-void Memory::fill(Reference to, ValueId value) {
-  write(to, {.value = value, .rest = value});
-}
+void Memory::fill(Reference to, ValueId value) { write(to, {.value = value, .rest = value}); }
 
 void Memory::copy(Reference to, Reference from) {
   if (to.path == from.path)

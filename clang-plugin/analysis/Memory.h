@@ -46,7 +46,8 @@ public:
   const Slot *find(const State &state, PathId path) const;
   /// The slot for this path, made up from what covers it if there is none.
   Slot view(const State &state, PathId path);
-  /// Whether anything is known of the path in this state: not so for an object that is yet to be made.
+  /// Whether anything is known of the path in this state: not so for an object that is yet to be
+  /// made.
   bool exists(const State &state, PathId path) const;
   ValueId load(PathId path);
   ValueId load(Reference from);

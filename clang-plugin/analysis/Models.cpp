@@ -8,6 +8,8 @@ Models::Models(const Program &program, const Project &project) : entries_(progra
     const Symbol &symbol = program.symbols[id];
     Entry &entry = entries_[id];
     if (symbol.kind == Symbol::Kind::Global || symbol.kind == Symbol::Kind::Field) {
+      if (symbol.name == dynamicTypeField)
+        dynamicType = id;
       entry.role = project.findVariable(symbol.name);
       for (const Annotation &annotation : symbol.annotations)
         entry.role = annotatedRole(annotation.text);

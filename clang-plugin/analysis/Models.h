@@ -20,6 +20,9 @@ public:
   /// The invented global behind `FunctionModel::state`.
   SymbolId stateOf(const FunctionModel &model) const { return states_.lookup(model.state); }
 
+  /// The symbol of `dynamicTypeField`, or `none`.
+  SymbolId dynamicType = none;
+
 private:
   struct Entry {
     const CallInfo *call = nullptr;

@@ -26,7 +26,8 @@ ValueId Interpreter::uniformOn(PathId comm, std::uint64_t number, float weight) 
   if (comm == none || !mayBeSubgroup(comm))
     return values_.add(number);
   const ValueId value = values_.leaf(
-      {.kind = Leaf::Kind::Membership, .uniformOn = paths_.members(comm), .weight = weight}, ~number);
+      {.kind = Leaf::Kind::Membership, .uniformOn = paths_.members(comm), .weight = weight},
+      ~number);
   values_[value].step = {Step::Kind::Membership, site()};
   return values_.add(number, value);
 }
@@ -34,6 +35,7 @@ ValueId Interpreter::uniformOn(PathId comm, std::uint64_t number, float weight) 
 void Interpreter::executeMpi(const CallInfo &info, CallFrame &frame) {
   PathId comm = info.family == Family::Finalize ? paths_.world : none;
   bool indexed = false;
+  ValueId chooser = none;
   for (std::size_t i = 0; i < info.parameterCount && i < frame.arguments.size(); ++i) {
     const Role role = info.roles[i];
     if (role > Role::FreedFile)
@@ -42,12 +44,19 @@ void Interpreter::executeMpi(const CallInfo &info, CallFrame &frame) {
         role >= Role::FreedComm ? memory_.load(deref(frame.arguments[i])) : frame.arguments[i];
     comm = communicatorOf(handle);
     indexed = values_[handle].picker != none;
+    chooser = values_[handle].commChooser;
     break;
   }
   if (frame.arguments.size() >= info.parameterCount) {
     if (isFinalRun_ && info.isCollective() && info.family != Family::GroupCreate && comm != none &&
-        canWaitOn(comm))
+        canWaitOn(comm)) {
       recordCollective(info, comm, indexed, frame);
+      if (chooser != none)
+        require(chooser, comm, Role::Comm, trails_.single({Step::Kind::Called, site()}));
+    }
+    if (info.has(Role::Destination) && info.has(Role::SendBuffer))
+      trace_.sentNumbers.push_back(
+          values_[memory_.load(deref(frame.argument(info.find(Role::SendBuffer))).path)].number);
     writeOutputs(info, comm, frame);
   }
   setResult(frame.call, info.family == Family::Clock
@@ -90,9 +99,13 @@ void Interpreter::recordCollective(const CallInfo &info, PathId comm, bool index
     event.arguments[3] = knownArgument(argument(block->second));
   }
   const bool isLast = info.family == Family::Finalize;
+  // Ranks enter such a barrier when they are done, and poll in the same loop until all have.
+  const bool isConsensus = info.base == Call::Ibarrier && flow_[block_].inLoop;
   addEvent(event,
            {.sequence = isLast ? Sequence::last(event.kind) : Sequence::of(event.kind),
-            .weight = info.family == Family::Free ? confidence::mergedField : 1,
+            .weight = isConsensus                   ? confidence::doubtful
+                      : info.family == Family::Free ? confidence::mergedField
+                                                    : 1,
             .indexed = indexed,
             .waits = event.blocks && !isLast},
            frame.call);
@@ -120,11 +133,15 @@ std::optional<std::pair<Role, Role>> Interpreter::uniformBlock(const CallInfo &i
 void Interpreter::requireArguments(const CallInfo &info, PathId comm, TrailId chain,
                                    CallFrame &frame) {
   const auto argument = [&](Role role) { return frame.argument(info.find(role)); };
-  for (const Role role : {Role::Root, Role::Op, Role::Dimensions, Role::Nodes, Role::Reorder,
-                          Role::AccessMode, Role::FileSize, Role::Atomicity, Role::SharedOffset,
-                          Role::Whence})
+  for (const Role role :
+       {Role::Root, Role::Op, Role::Dimensions, Role::Nodes, Role::Reorder, Role::AccessMode,
+        Role::FileSize, Role::Atomicity, Role::SharedOffset, Role::Whence})
     if (info.has(role))
       require(argument(role), comm, role, chain);
+  for (const Role array : {info.family == Family::ReduceScatter ? Role::RecvCounts : Role::Extents,
+                           info.has(Role::NewFile) ? Role::Other : Role::RemainDims})
+    if (info.has(array))
+      require(digestOf(argument(array)), comm, array, chain);
   if (info.isReduction()) {
     if (info.has(Role::Count))
       require(argument(Role::Count), comm, Role::Count, chain);
@@ -223,12 +240,27 @@ void Interpreter::writeReceived(const CallInfo &info, PathId comm, ValueId buffe
   }
   const ValueId from = frame.argument(info.find(Role::SendBuffer));
   const bool isInPlace = from == none || values_[from].known.constant;
-  const ValueId sent = memory_.contents(isInPlace ? place : deref(from));
+  const Reference given = isInPlace ? place : deref(from);
+  const ValueId sent = values_.mix(memory_.load(given.path), memory_.contents(given));
   const ValueId result = uniformOn(comm, uniqueNumber(0xa9));
   Value &value = values_[result];
   value.agreement = info.family == Family::Bcast ? Agreement::Broadcast : Agreement::Reduction;
   value.sent = sent;
   value.agreedIn = block_;
+  // Several numbers from the address of one field are the fields that follow it too.
+  const Known type = knownArgument(frame.argument(info.find(Role::Type)));
+  const bool spansFields =
+      paths_[place.path].kind == Path::Kind::Field && memory_.partsOf(place.path).empty() &&
+      knownArgument(frame.argument(info.find(Role::Count))).constant.value_or(0) > 1 &&
+      type.target != none &&
+      !llvm::is_contained({"MPI_BYTE", "MPI_CHAR"},
+                          llvm::StringRef(solver_.program.symbols[paths_[type.target].index].name));
+  if (spansFields)
+    for (const Slot &sibling : memory_.partsOf(paths_[place.path].parent))
+      if (paths_[sibling.path].parent == paths_[place.path].parent &&
+          !paths_.groupOf(values_[sibling.value].known.target) &&
+          values_[sibling.value].meaning == Meaning::None)
+        storeAgreed({sibling.path}, {.value = result});
   storeAgreed(place, {.value = result, .rest = result});
 }
 
@@ -242,11 +274,13 @@ ValueId Interpreter::newCommunicator(const CallInfo &info, PathId parent, CallFr
     kind = Group::Kind::Split;
   else if (info.base == Call::Intercomm_create || info.family == Family::Dynamic)
     kind = Group::Kind::Inter;
-  const bool outgrowsParent = parent == none || info.family == Family::Join || kind == Group::Kind::Inter;
+  const bool outgrowsParent =
+      parent == none || info.family == Family::Join || kind == Group::Kind::Inter;
   const PathId comm = paths_.group(kind, outgrowsParent ? paths_.world : parent, uniqueNumber());
   if (kind == Group::Kind::Split && isFinalRun_)
     values_.markColour(colour, comm);
-  const ValueId handle = outgrowsParent ? values_.add(uniqueNumber(1)) : uniformOn(comm, uniqueNumber(1));
+  const ValueId handle =
+      outgrowsParent ? values_.add(uniqueNumber(1)) : uniformOn(comm, uniqueNumber(1));
   values_[handle].known.target = comm;
   return handle;
 }
@@ -256,7 +290,10 @@ void Interpreter::writeOutputs(const CallInfo &info, PathId comm, CallFrame &fra
   if (info.has(Role::Size) || info.has(Role::Result))
     for (std::size_t i = 0; i < info.parameterCount; ++i)
       if (info.roles[i] == Role::Other)
-        inputs = values_.mix(inputs, digestOf(frame.arguments[i]));
+        inputs =
+            values_.mix(inputs, (function_.argumentsOf(frame.call)[i].use & Argument::Points) != 0
+                                    ? digestOf(frame.arguments[i])
+                                    : frame.arguments[i]);
   const PathId members = comm == none ? none : paths_.members(comm);
   for (std::size_t i = 0; i < info.parameterCount; ++i) {
     const ValueId argument = frame.arguments[i];
@@ -274,8 +311,10 @@ void Interpreter::writeOutputs(const CallInfo &info, PathId comm, CallFrame &fra
       continue;
     case Role::Rank:
       value = source(Step::Kind::Rank, comm, 1);
-      if (info.base == Call::Comm_rank)
+      if (info.base == Call::Comm_rank) {
         values_[value].number = mixHash(number, members == paths_.world ? 0 : members);
+        values_[value].meaning = Meaning::Rank;
+      }
       break;
     case Role::Status:
     case Role::Statuses:
@@ -287,9 +326,16 @@ void Interpreter::writeOutputs(const CallInfo &info, PathId comm, CallFrame &fra
     case Role::Size:
       // The parts of a split are often of one size.
       value = values_.mix(uniformOn(comm, mixHash(number, members), confidence::doubtful), inputs);
+      if (info.base == Call::Comm_size && !paths_.isSubgroup(comm))
+        values_[value].meaning = Meaning::RankCount;
       break;
     case Role::Result:
       value = values_.add(uniqueNumber(i), inputs);
+      if (info.base == Call::Pack) {
+        value = values_.mix(value, memory_.contents(deref(argument)));
+      } else if (info.base == Call::Unpack) {
+        values_.inheritAgreement(value, memory_.contents(deref(frame.arguments.front())));
+      }
       break;
     default:
       continue;

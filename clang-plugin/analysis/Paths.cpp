@@ -34,7 +34,8 @@ PathId Paths::root(Path::Kind kind, std::uint32_t index) { return intern(none, k
 
 PathId Paths::child(PathId parent, Path::Kind kind, std::uint32_t index) {
   constexpr unsigned maxLength = 12;
-  return intern(paths_[parent].length < maxLength ? parent : fresh(mixHash(parent, 0)), kind, index);
+  return intern(paths_[parent].length < maxLength ? parent : fresh(mixHash(parent, 0)), kind,
+                index);
 }
 
 PathId Paths::rebase(PathId path, PathId from, PathId to) {
@@ -96,7 +97,8 @@ PathId Paths::group(Group::Kind kind, PathId parent, std::uint64_t site) {
 }
 
 const Group *Paths::groupOf(PathId comm) const {
-  return comm != none && paths_[comm].kind == Path::Kind::Group ? &groups_[paths_[comm].index] : nullptr;
+  return comm != none && paths_[comm].kind == Path::Kind::Group ? &groups_[paths_[comm].index]
+                                                                : nullptr;
 }
 
 PathId Paths::members(PathId comm) const {

@@ -29,6 +29,7 @@ struct Path {
     Field,
     Item,
     Size,
+    Contents, ///< A digest of the whole object.
     Deref,
   };
 

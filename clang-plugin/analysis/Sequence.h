@@ -1,8 +1,8 @@
 // A fingerprint of the collectives that some code makes, in order.
 //
 // Each collective is a map x -> ax + b modulo a prime. "Then" composes maps, which keeps the order.
-// "Either" is their mean, which distributes over "then" and leaves equal choices as they are. So two
-// arms get one fingerprint however their calls are spread over branches and functions.
+// "Either" is their mean, which distributes over "then" and leaves equal choices as they are. So
+// two arms get one fingerprint however their calls are spread over branches and functions.
 #pragma once
 
 #include "clang-plugin/analysis/Paths.h"

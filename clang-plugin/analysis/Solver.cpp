@@ -48,7 +48,8 @@ const Summary *Solver::summary(FunctionId function, const Context &context) {
   if (special_[function].size() >= maxVersions || specialDepth_ >= maxDepth)
     return summary(function);
   ++specialDepth_;
-  std::unique_ptr<Summary> version = Interpreter(*this, function, context, Interpreter::Special).run();
+  std::unique_ptr<Summary> version =
+      Interpreter(*this, function, context, Interpreter::Special).run();
   --specialDepth_;
   return special_[function].emplace_back(context, std::move(version)).second.get();
 }

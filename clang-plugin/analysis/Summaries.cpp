@@ -11,7 +11,10 @@
 namespace mpilint {
 
 bool Interpreter::executeCall(const Instruction &call) {
-  CallFrame frame{call, call.object == none ? none : evaluate(call.object), {}, llvm::DenseMap<PathId, Reference>()};
+  CallFrame frame{call,
+                  call.object == none ? none : evaluate(call.object),
+                  {},
+                  llvm::DenseMap<PathId, Reference>()};
   for (const Argument &argument : function_.argumentsOf(call))
     frame.arguments.push_back(evaluate(argument.value));
 
@@ -27,6 +30,20 @@ bool Interpreter::executeCall(const Instruction &call) {
     } else {
       steerBy(chooser);
     }
+  }
+
+  if (call.has(Instruction::Virtual) && callee != none && solver_.summary(callee) &&
+      solver_.summary(callee)->targetsDiffer && solver_.models.dynamicType != none) {
+    const ValueId type = memory_.load(
+        paths_.child(deref(frame.object).path, Path::Kind::Field, solver_.models.dynamicType));
+    const PathId target = values_[type].known.target;
+    steerBy(type);
+    if (target != none && paths_[target].kind == Path::Kind::Function &&
+        !values_[frame.object].pointsToMany && !values_[frame.object].isOneOfSeveral)
+      if (const SymbolId exact = overriderFor(solver_.program, solver_.program.functions[callee],
+                                              paths_[target].index);
+          exact != none)
+        callee = solver_.program.definition(named = exact);
   }
 
   if (const CallInfo *info = solver_.models.mpiCall(named)) {
@@ -85,6 +102,13 @@ const Summary *Interpreter::chooseSummary(FunctionId callee, CallFrame &frame) {
     const PathId target = passed.known.target;
     // What a callee has left in memory may have been cut from its summary.
     const bool isReliable = !passed.mayBeStale || paths_[path].fields <= 1;
+    if (paths_[path].kind == Path::Kind::Field) {
+      const PathId owner = paths_[path].parent;
+      if (mapPlace(owner, frame).isOneOfMany ||
+          (paths_[owner].kind == Path::Kind::Deref &&
+           values_[mapValue(paths_[owner].parent, frame)].isOneOfSeveral))
+        continue;
+    }
     if (passed.known.constant && isReliable)
       context.emplace_back(path, Known{.constant = passed.known.constant});
     else if (target != none && paths_[target].kind == Path::Kind::Function)
@@ -133,11 +157,14 @@ Reference Interpreter::mapPlace(PathId path, CallFrame &frame) {
 }
 
 ValueId Interpreter::mapValue(PathId path, CallFrame &frame) {
+  if (paths_[path].kind == Path::Kind::Contents)
+    return memory_.contents(mapPlace(paths_[path].parent, frame));
   if (paths_[path].kind != Path::Kind::Local)
     return memory_.load(mapPlace(path, frame));
   const std::uint32_t index = paths_[path].index;
-  const ValueId passed = index == Function::thisLocal ? frame.object
-                                                      : frame.argument(index - Function::firstParameter);
+  const ValueId passed = index == Function::thisLocal
+                             ? frame.object
+                             : frame.argument(index - Function::firstParameter);
   return passed != none ? passed : values_.add(uniqueNumber(path));
 }
 
@@ -180,6 +207,8 @@ ValueId Interpreter::mapOutcome(const Outcome &outcome, CallFrame &frame) {
   const ValueId id = outcome.known.constant ? values_.constant(*outcome.known.constant)
                                             : mapLeaves(outcome.leaves, outcome.number, frame);
   Value &value = values_[id];
+  value.meaning = outcome.meaning;
+  value.isOneOfSeveral = outcome.isOneOfSeveral;
   if (outcome.known.target != none) {
     const Reference target = mapPlace(outcome.known.target, frame);
     value.known.target = target.path;
@@ -212,9 +241,12 @@ void Interpreter::applyEffects(const Summary &summary, CallFrame &frame) {
     if (effect.value.agreement != Agreement::None) {
       value.agreement = effect.value.agreement;
       value.agreedIn = block_;
-      value.sent = isResult ? none : memory_.contents(place);
+      value.sent = isResult ? none : values_.mix(memory_.load(place.path), memory_.contents(place));
       for (const ValueId argument : frame.arguments)
-        value.sent = values_.mix(value.sent, digestOf(argument));
+        value.sent = values_.mix(values_.mix(value.sent, argument),
+                                 values_[argument].known.target == none
+                                     ? none
+                                     : memory_.load(values_[argument].known.target));
     }
     if (isResult) {
       result = slot.value;
@@ -231,9 +263,9 @@ void Interpreter::applyEffects(const Summary &summary, CallFrame &frame) {
       slot.rest = values_.mix(slot.rest, seen.rest);
       writes.emplace_back(place, slot);
       for (const Slot &part : memory_.partsOf(original.path))
-        writes.push_back({{paths_.rebase(part.path, original.path, place.path), place.picker,
-                           place.isOneOfMany},
-                          part});
+        writes.push_back(
+            {{paths_.rebase(part.path, original.path, place.path), place.picker, place.isOneOfMany},
+             part});
       continue;
     }
     // On some paths the callee has left the parts as they were.
@@ -241,8 +273,9 @@ void Interpreter::applyEffects(const Summary &summary, CallFrame &frame) {
     writes.emplace_back(place, slot);
   }
   for (const auto &[place, slot] : writes)
-    if (values_[slot.value].agreement != Agreement::None && values_[slot.value].agreedIn == block_ &&
-        slot.recordedNames == 0 && slot.rest == slot.value)
+    if (values_[slot.value].agreement != Agreement::None &&
+        values_[slot.value].agreedIn == block_ && slot.recordedNames == 0 &&
+        slot.rest == slot.value)
       storeAgreed(place, slot);
     else
       memory_.write(place, slot);
@@ -274,7 +307,8 @@ Collectives Interpreter::mapCollectives(const Collectives &theirs, CallFrame &fr
     lane.comm = handle.path;
     lane.indexed |= handle.picker != none;
     lane.chain = trails_.join(called, lane.chain);
-    auto *same = llvm::find_if(ours.lanes, [&](const Lane &known) { return known.comm == lane.comm; });
+    auto *same =
+        llvm::find_if(ours.lanes, [&](const Lane &known) { return known.comm == lane.comm; });
     if (same == ours.lanes.end()) {
       ours.lanes.push_back(lane);
       continue;
@@ -287,7 +321,8 @@ Collectives Interpreter::mapCollectives(const Collectives &theirs, CallFrame &fr
   const bool keptAll = llvm::all_of(
       theirs.lanes, [&](const Lane &lane) { return mapCommunicator(lane.comm, frame) != none; });
   if (ours.lanes.size() == 1 && keptAll)
-    ours.lanes.front().sequence = theirs.lanes.size() == 1 ? theirs.lanes.front().sequence : theirs.sequence;
+    ours.lanes.front().sequence =
+        theirs.lanes.size() == 1 ? theirs.lanes.front().sequence : theirs.sequence;
   ours.sequence = keptAll || ours.lanes.size() != 1 ? theirs.sequence : ours.lanes.front().sequence;
   ours.always = theirs.always && keptAll;
   ours.leadingIsAll = theirs.leadingIsAll;
@@ -311,11 +346,16 @@ void Interpreter::applyDemands(const Summary &summary, CallFrame &frame) {
   for (const Input &input : summary.inputs) {
     const PathId comm = input.comm == none ? none : mapCommunicator(input.comm, frame);
     if (comm != none || input.comm == none)
-      trace_.demands.push_back({mapValue(input.path, frame), {block_, comm}, input.vertex,
-                                input.height + 1, input.comm == none ? 1 : weight, passed});
+      trace_.demands.push_back({mapValue(input.path, frame),
+                                {block_, comm},
+                                input.vertex,
+                                input.height + 1,
+                                input.comm == none ? 1 : weight,
+                                passed});
   }
   for (const Forwarded &forwarded : summary.forwarded)
-    if (const PathId comm = mapCommunicator(forwarded.comm, frame); comm != none && targetCount_ == 0)
+    if (const PathId comm = mapCommunicator(forwarded.comm, frame);
+        comm != none && targetCount_ == 0)
       require(mapValue(forwarded.entry, frame), comm, forwarded.role,
               trails_.join(trails_.single({Step::Kind::Called, site()}), forwarded.chain));
   for (const Colour &colour : summary.colours) {
@@ -331,7 +371,10 @@ void Interpreter::applyDemands(const Summary &summary, CallFrame &frame) {
 }
 
 void Interpreter::applySummary(const Summary &summary, CallFrame &frame) {
-  if (isFinalRun_) {
+  const PathId latch = summary.latch == none ? none : mapPlace(summary.latch, frame).path;
+  if (isFinalRun_ && !(latch != none && values_[memory_.load(latch)].isLatched)) {
+    if (latch != none)
+      trace_.latches.push_back(values_[memory_.load(latch)].known.entry);
     applyDemands(summary, frame);
     if (!summary.collectives.lanes.empty())
       if (Collectives mapped = mapCollectives(summary.collectives, frame); !mapped.lanes.empty())
@@ -340,6 +383,12 @@ void Interpreter::applySummary(const Summary &summary, CallFrame &frame) {
   if (flow_[block_].end == position_ + 1 && flow_[block_].targets[1] != none)
     trace_.conditions[block_] = mapLeaves(summary.throwCondition, uniqueNumber(0x7), frame);
   applyEffects(summary, frame);
+  if (latch != none) {
+    const ValueId set = values_.alias(memory_.load(latch));
+    values_[set].isLatched = true;
+    values_[set].number = uniqueNumber(0x1a7);
+    memory_.assign({latch}, set);
+  }
 }
 
 // The last owner runs the destructor, so a rank with one more owner runs it later than the others.

@@ -45,6 +45,9 @@ struct Known {
 
 enum class Agreement : std::uint8_t { None, Broadcast, Reduction };
 
+/// What MPI has said that a number is.
+enum class Meaning : std::uint8_t { None, Rank, RankCount };
+
 struct Outcome {
   Known known;
   std::uint64_t number = 0;
@@ -52,6 +55,8 @@ struct Outcome {
   /// For a pointer into an array: what picks the element.
   Leaves picker;
   bool pointsToMany = false;
+  bool isOneOfSeveral = false;
+  Meaning meaning = Meaning::None;
   Agreement agreement = Agreement::None;
 };
 
@@ -144,6 +149,8 @@ struct Summary {
   bool targetsDiffer = false;
   /// Whether some ranks may return a status in place of making a collective.
   bool returnsStatus = false;
+  /// A flag or a cache that the first call sets, so that later ones make no collective.
+  PathId latch = none;
   std::vector<Effect> effects;
   Collectives collectives;
   std::vector<Input> inputs;

@@ -15,11 +15,16 @@ std::uint64_t numberOf(Operator op, const Value &a, const Value &b) {
     return mixHash(mixHash(static_cast<unsigned>(how), x), y);
   };
   switch (op) {
-  case Operator::Not: return ~a.number;
-  case Operator::NotEqual: return ~numberOf(Operator::Equal, a, b);
-  case Operator::Greater: return numberOf(Operator::Less, b, a);
-  case Operator::GreaterEqual: return ~numberOf(Operator::Less, a, b);
-  case Operator::LessEqual: return ~numberOf(Operator::Less, b, a);
+  case Operator::Not:
+    return ~a.number;
+  case Operator::NotEqual:
+    return ~numberOf(Operator::Equal, a, b);
+  case Operator::Greater:
+    return numberOf(Operator::Less, b, a);
+  case Operator::GreaterEqual:
+    return ~numberOf(Operator::Less, a, b);
+  case Operator::LessEqual:
+    return ~numberOf(Operator::Less, b, a);
   case Operator::Equal:
     if (a.known.constant == 0 || b.known.constant == 0)
       return ~(a.known.constant == 0 ? b : a).number;
@@ -27,7 +32,8 @@ std::uint64_t numberOf(Operator op, const Value &a, const Value &b) {
   case Operator::Less:
     // Ranks and counts are never negative.
     return a.known.constant == 0 ? b.number : combined(op, a.number, b.number);
-  default: return combined(op, a.number, b.number);
+  default:
+    return combined(op, a.number, b.number);
   }
 }
 
@@ -71,10 +77,21 @@ ValueId Values::alias(ValueId value) {
   copy.mayBeStale = original.mayBeStale;
   copy.mayBeInPlace = original.mayBeInPlace;
   copy.subject = original.subject;
-  copy.agreement = original.agreement;
-  copy.sent = original.sent;
-  copy.agreedIn = original.agreedIn;
+  copy.meaning = original.meaning;
+  copy.sum = original.sum;
+  copy.start = original.start;
+  copy.isOneOfSeveral = original.isOneOfSeveral;
+  copy.commChooser = original.commChooser;
+  inheritAgreement(id, value);
   return id;
+}
+
+void Values::inheritAgreement(ValueId to, ValueId from) {
+  if (values_[from].agreement == Agreement::None)
+    return;
+  values_[to].agreement = values_[from].agreement;
+  values_[to].sent = values_[from].sent;
+  values_[to].agreedIn = values_[from].agreedIn;
 }
 
 ValueId Values::weighted(ValueId value, float weight) {
@@ -89,6 +106,35 @@ ValueId Values::mix(ValueId a, ValueId b) {
   return add(mixHash(values_[a].number, values_[b].number), {a, b});
 }
 
+ValueId Values::simplify(Operator op, ValueId a, ValueId b) {
+  const Value &left = values_[a];
+  const Value &right = values_[b];
+  // With one rank nothing can diverge, so there are taken to be more.
+  if (left.meaning == Meaning::RankCount && right.known.constant) {
+    const std::int64_t count = *right.known.constant;
+    if (const auto few = fold(op, 2, count); few && op <= Operator::GreaterEqual &&
+                                             op != Operator::Not && count <= 2 &&
+                                             few == fold(op, 3, count))
+      return constant(*few);
+  }
+  if (left.meaning == Meaning::Rank && (op == Operator::Less || op == Operator::GreaterEqual)) {
+    if (right.known.constant == 0)
+      return constant(op == Operator::GreaterEqual);
+    if (right.meaning == Meaning::RankCount)
+      return add(mixHash(0x1e55, right.number), b);
+  }
+  // `(first + n) - first`, and a loop from `first` to `first + n`, depend on `n` alone.
+  const ValueId sum = op == Operator::Subtract ? left.sum : op == Operator::Less ? right.sum : none;
+  const ValueId first = op == Operator::Subtract ? b : left.start;
+  if (sum != none && first != none)
+    for (const std::size_t side : {0, 1})
+      if (values_[values_[sum].inputs[side]].number == values_[first].number) {
+        const ValueId length = values_[sum].inputs[1 - side];
+        return op == Operator::Subtract ? length : add(numberOf(op, left, right), length);
+      }
+  return none;
+}
+
 ValueId Values::binary(Operator op, ValueId a, ValueId b) {
   const Value &left = values_[a];
   const Value &right = values_[b];
@@ -98,16 +144,18 @@ ValueId Values::binary(Operator op, ValueId a, ValueId b) {
       values_[id].mayBeStale = left.mayBeStale || right.mayBeStale;
       return id;
     }
+  if (const ValueId simpler = simplify(op, a, b); simpler != none)
+    return simpler;
   const ValueId id = add(numberOf(op, left, right), {a, b});
+  if (op == Operator::Add)
+    values_[id].sum = id;
   values_[id].isRemainder = op == Operator::Remainder;
   if (left.known.constant || right.known.constant) {
     const ValueId other = right.known.constant ? a : b;
     Value &result = values_[id];
     if (op >= Operator::Not && op <= Operator::GreaterEqual)
       result.subject = values_[other].subject != none ? values_[other].subject : other;
-    result.agreement = values_[other].agreement;
-    result.sent = values_[other].sent;
-    result.agreedIn = values_[other].agreedIn;
+    inheritAgreement(id, other);
   }
   return id;
 }
@@ -141,9 +189,18 @@ ValueId Values::oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uin
   Value &result = values_[id];
   if (chooser != none)
     result.inputs.push_back(chooser);
+  result.isChoice = true;
   result.known.target = values_[choices.front()].known.target;
   for (const ValueId choice : choices) {
     const Value &value = values_[choice];
+    const PathId known = result.known.target;
+    const PathId offered = value.known.target;
+    if (known != offered && known != none && offered != none) {
+      result.isOneOfSeveral = true;
+      if (paths_.groupOf(known) && paths_.members(known) == paths_.members(offered))
+        result.commChooser = chooser;
+    }
+    result.isOneOfSeveral |= value.isOneOfSeveral;
     result.known.target = commonTarget(result.known.target, value.known.target, number);
     result.picker = mix(result.picker, value.picker);
     result.pointsToMany |= value.pointsToMany;
@@ -155,13 +212,33 @@ ValueId Values::oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uin
 
 bool Values::isMadeFrom(ValueId value, ValueId part) const {
   constexpr std::size_t maxSteps = 96;
+  llvm::SmallVector<ValueId, 8> choices{part};
+  for (std::size_t i = 0; i < choices.size() && i < 8; ++i)
+    for (const ValueId input : values_[choices[i]].inputs)
+      if (!values_[input].known.constant &&
+          (values_[choices[i]].isChoice || values_[input].number == values_[choices[i]].number))
+        choices.push_back(input);
   llvm::SmallVector<ValueId, 16> found{value};
   for (std::size_t i = 0; i < found.size() && i < maxSteps; ++i) {
-    if (values_[found[i]].number == values_[part].number)
-      return true;
+    for (const ValueId choice : choices)
+      if (values_[found[i]].number == values_[choice].number)
+        return true;
     llvm::append_range(found, values_[found[i]].inputs);
   }
   return false;
+}
+
+ValueId Values::reductionIn(ValueId value) const {
+  constexpr std::size_t maxSteps = 48;
+  llvm::SmallVector<ValueId, 16> found{value};
+  for (std::size_t i = 0; i < found.size() && i < maxSteps; ++i) {
+    if (values_[found[i]].agreement == Agreement::Reduction)
+      return found[i];
+    for (const ValueId input : values_[found[i]].inputs)
+      if (values_[input].step.kind != Step::Kind::Chosen && !llvm::is_contained(found, input))
+        found.push_back(input);
+  }
+  return none;
 }
 
 std::vector<Colour> Values::settleColours() {

@@ -25,11 +25,24 @@ struct Value {
   /// Whether a constant has been where a pointer that we do not follow could have changed it.
   bool mayBeStale = false;
   bool mayBeInPlace = false;
+  /// Whether it is one of its inputs.
+  bool isChoice = false;
   /// Whether it is a choice among constants, or the branches that make a choice.
   bool picksConstant = false;
   /// For a comparison with a constant: the other operand.
   ValueId subject = none;
   bool isRemainder = false;
+  Meaning meaning = Meaning::None;
+  /// For a sum: the value that has the two addends as its inputs.
+  ValueId sum = none;
+  /// For a variable that a loop changes: its value before the loop.
+  ValueId start = none;
+  /// Whether a branch picks among different targets, of which `known` holds only one.
+  bool isOneOfSeveral = false;
+  /// For a choice between communicators with the same members: what makes it.
+  ValueId commChooser = none;
+  /// See `Summary::latch`.
+  bool isLatched = false;
 
   /// For the result of a collective that all ranks get alike: what this rank sent, and where.
   Agreement agreement = Agreement::None;
@@ -69,8 +82,12 @@ public:
   /// Any one of the choices, as `chooser` decides, which may be `none`.
   ValueId oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uint64_t number);
 
-  /// Whether `value` is computed, in a few steps, from one with the same number as `part`.
+  /// Whether `value` is computed, in a few steps, from `part` or from one of the choices for it.
   bool isMadeFrom(ValueId value, ValueId part) const;
+  /// The result of a reduction that `value` is computed from without a branch, or `none`.
+  ValueId reductionIn(ValueId value) const;
+  /// Gives `to` the standing of a collective's result if `from` has it.
+  void inheritAgreement(ValueId to, ValueId from);
 
   /// The value is a split's colour, so it, and any condition that picked it, is uniform on `comm`.
   void markColour(ValueId value, PathId comm) { pendingColours_.emplace_back(value, comm); }
@@ -97,6 +114,7 @@ private:
     PathId uniformOn;
   };
 
+  ValueId simplify(Operator op, ValueId a, ValueId b);
   PathId commonTarget(PathId a, PathId b, std::uint64_t number);
   TrailId trailTo(std::uint32_t visit);
 

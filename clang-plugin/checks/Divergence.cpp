@@ -25,18 +25,31 @@ public:
       calls_.insert(calls_.begin(), sink_.site);
     finding_.place = evidence_.place(calls_.front());
     finding_.function = solver_.program.nameOf(sink_.site.function);
-    finding_.check = !isCertain_ ? Check::MaybeDivergent
+    finding_.check = !isCertain_         ? Check::MaybeDivergent
                      : isAboutArgument() ? Check::DivergentArgument
                                          : Check::DivergentCollective;
     evidence_.explainCalls(calls_, finding_.notes);
     switch (sink_.kind) {
-    case Sink::Kind::Branch: describeBranch(); break;
-    case Sink::Kind::Dispatch: describeDispatch(); break;
-    case Sink::Kind::Sharing: describeSharing(); break;
-    case Sink::Kind::Argument: describeArgument(); break;
-    case Sink::Kind::ArmArguments: describeArms(); break;
-    case Sink::Kind::InPlace: describeInPlace(); break;
-    case Sink::Kind::Observed: break;
+    case Sink::Kind::Branch:
+      describeBranch();
+      break;
+    case Sink::Kind::Dispatch:
+      describeDispatch();
+      break;
+    case Sink::Kind::Sharing:
+      describeSharing();
+      break;
+    case Sink::Kind::Argument:
+      describeArgument();
+      break;
+    case Sink::Kind::ArmArguments:
+      describeArms();
+      break;
+    case Sink::Kind::InPlace:
+      describeInPlace();
+      break;
+    case Sink::Kind::Observed:
+      break;
     }
     return std::move(finding_);
   }
@@ -52,18 +65,18 @@ private:
     const Instruction &branch = evidence_.instruction(site);
     finding_.notes.push_back(
         Note{evidence_.place(site),
-         branch.kind == Instruction::Kind::Call ? "this call may throw on only some ranks"
-         : branch.has(Instruction::Loop) ? "ranks may run this loop different numbers of times"
-                                         : "ranks may take different sides of this branch",
-         true});
+             branch.kind == Instruction::Kind::Call ? "this call may throw on only some ranks"
+             : branch.has(Instruction::Loop) ? "ranks may run this loop different numbers of times"
+                                             : "ranks may take different sides of this branch",
+             true});
   }
 
   void noteOtherSide(const std::string &how) {
     if (otherCalls_.empty())
       return;
-    finding_.notes.push_back(
-        Note{evidence_.place(otherCalls_.back()),
-         fmt::format("the other side calls {}{}", evidence_.collectiveText(otherCalls_.back()), how)});
+    finding_.notes.push_back(Note{evidence_.place(otherCalls_.back()),
+                                  fmt::format("the other side calls {}{}",
+                                              evidence_.collectiveText(otherCalls_.back()), how)});
   }
 
   void describeBranch() {
@@ -71,8 +84,8 @@ private:
         calls_.size() > 1
             ? fmt::format("'{}' {} '{}' on only some ranks", evidence_.calleeName(calls_.front()),
                           isCertain_ ? "reaches" : "may reach", collective())
-            : fmt::format("{} {} called on only some ranks", evidence_.collectiveText(calls_.back()),
-                          isCertain_ ? "is" : "may be");
+            : fmt::format("{} {} called on only some ranks",
+                          evidence_.collectiveText(calls_.back()), isCertain_ ? "is" : "may be");
     finding_.hint = "Make the call on every rank, or agree on the condition first with a reduction "
                     "or a broadcast.";
     noteBranch(sink_.site);
@@ -83,9 +96,11 @@ private:
   }
 
   void describeDispatch() {
-    finding_.message = fmt::format("'{}' {} '{}' on only some ranks", evidence_.calleeName(calls_.front()),
-                                   isCertain_ ? "reaches" : "may reach", collective());
-    finding_.hint = "Give every target of this call the same collectives, or pick one on all ranks.";
+    finding_.message =
+        fmt::format("'{}' {} '{}' on only some ranks", evidence_.calleeName(calls_.front()),
+                    isCertain_ ? "reaches" : "may reach", collective());
+    finding_.hint =
+        "Give every target of this call the same collectives, or pick one on all ranks.";
     finding_.notes.push_back(
         Note{evidence_.place(sink_.site), "ranks may call different functions here", true});
   }
@@ -121,16 +136,17 @@ private:
       finding_.hint = "Visit the communicators in the same order on every rank.";
       return noteOtherSide(" first");
     }
-    finding_.message = fmt::format("the {} of '{}' is {} on some ranks and {} on others",
-                                   roleText(sink_.role), collective(), valueText(sink_.arguments[0]),
-                                   valueText(sink_.arguments[1]));
+    finding_.message =
+        fmt::format("the {} of '{}' is {} on some ranks and {} on others", roleText(sink_.role),
+                    collective(), valueText(sink_.arguments[0]), valueText(sink_.arguments[1]));
     finding_.hint = "Pass the same value on both sides of the branch, or agree on the condition.";
     noteOtherSide(" with " + valueText(sink_.arguments[1]));
   }
 
   void describeInPlace() {
     finding_.message = fmt::format(
-        "every rank that gets here passes MPI_IN_PLACE to '{}', which only the root may", collective());
+        "every rank that gets here passes MPI_IN_PLACE to '{}', which only the root may",
+        collective());
     finding_.hint = "On the other ranks, pass the data as the send buffer.";
   }
 
@@ -146,7 +162,8 @@ private:
 } // namespace
 
 void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding> &findings) {
-  const float least = checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
+  const float least =
+      checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
   std::vector<std::pair<float, const Sink *>> likely;
   for (const Sink &sink : solver.sinks)
     if (sink.kind != Sink::Kind::Observed && solver.confidenceOf(sink) >= least)
@@ -160,7 +177,8 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
   std::set<std::pair<SymbolId, std::uint32_t>> guiltyLines;
   std::map<Place, std::size_t> byPlace;
   for (const auto &[weight, sink] : likely) {
-    const bool isBranch = sink->kind == Sink::Kind::Branch || sink->kind == Sink::Kind::ArmArguments;
+    const bool isBranch =
+        sink->kind == Sink::Kind::Branch || sink->kind == Sink::Kind::ArmArguments;
     if (isBranch && guiltyLines.contains(lineOf(sink->site)))
       continue;
     // Once ranks have parted, all that they then compute differs too.

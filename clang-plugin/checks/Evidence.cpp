@@ -28,9 +28,12 @@ std::string Evidence::text(const Function &function, ExprId id, unsigned depth) 
     return name.empty() ? name : before + name + after;
   };
   switch (expr.kind) {
-  case Expr::Kind::Local: return function.locals[expr.a];
-  case Expr::Kind::Global: return lastPart(program_.symbols[expr.a].name);
-  case Expr::Kind::Handle: return program_.symbols[expr.a].name;
+  case Expr::Kind::Local:
+    return function.locals[expr.a];
+  case Expr::Kind::Global:
+    return lastPart(program_.symbols[expr.a].name);
+  case Expr::Kind::Handle:
+    return program_.symbols[expr.a].name;
   case Expr::Kind::Field: {
     const std::string owner = inner();
     const std::string name = lastPart(program_.symbols[expr.b].name);
@@ -38,14 +41,17 @@ std::string Evidence::text(const Function &function, ExprId id, unsigned depth) 
       return name;
     return owner.starts_with('*') ? owner.substr(1) + "->" + name : owner + "." + name;
   }
-  case Expr::Kind::Size: return around("", ".size()");
+  case Expr::Kind::Size:
+    return around("", ".size()");
   case Expr::Kind::Deref:
     return function.exprs[expr.a].kind == Expr::Kind::Offset ? around("", "[]") : around("*", "");
   case Expr::Kind::Item:
   case Expr::Kind::Load:
   case Expr::Kind::Address:
-  case Expr::Kind::Offset: return inner();
-  default: return "";
+  case Expr::Kind::Offset:
+    return inner();
+  default:
+    return "";
   }
 }
 
@@ -92,9 +98,9 @@ void Evidence::explainCalls(const std::vector<Site> &calls, std::vector<Note> &n
     return;
   notes.push_back(Note{place(calls.back()), collectiveText(calls.back()) + " is called here"});
   for (std::size_t i = std::min(calls.size() - 2, maxBetween); i > 0; --i)
-    notes.push_back(Note{place(calls[i]), fmt::format("'{}' calls '{}' here",
-                                                  program_.nameOf(calls[i].function),
-                                                  calleeName(calls[i]))});
+    notes.push_back(Note{place(calls[i]),
+                         fmt::format("'{}' calls '{}' here", program_.nameOf(calls[i].function),
+                                     calleeName(calls[i]))});
 }
 
 std::vector<Step> Evidence::causeOf(const Sink &sink) const {
@@ -113,14 +119,17 @@ std::string Evidence::subjectOf(const Step &step) const {
   switch (step.kind) {
   case Step::Kind::Assigned:
     return text(program_.functions[step.site.function], instruction(step.site).place);
-  case Step::Kind::Rank: return argumentText(step.site, {Role::Rank});
+  case Step::Kind::Rank:
+    return argumentText(step.site, {Role::Rank});
   case Step::Kind::Received:
     return argumentText(step.site, {Role::RecvBuffer, Role::Buffer, Role::Flag, Role::Index,
                                     Role::VaryingResult, Role::Status});
-  case Step::Kind::Reduced: return argumentText(step.site, {Role::SendBuffer, Role::RecvBuffer});
+  case Step::Kind::Reduced:
+    return argumentText(step.site, {Role::SendBuffer, Role::RecvBuffer});
   case Step::Kind::Declared:
     return step.symbol == none ? "" : lastPart(program_.symbols[step.symbol].name);
-  default: return "";
+  default:
+    return "";
   }
 }
 
@@ -132,24 +141,27 @@ std::string Evidence::describe(const Step &step, const std::string &source) cons
     return source.empty() || source == subject
                ? fmt::format("{} is set here", it)
                : fmt::format("{} is computed from '{}' here", it, source);
-  case Step::Kind::Chosen: return "the value depends on the side that a rank takes at this branch";
+  case Step::Kind::Chosen:
+    return "the value depends on the side that a rank takes at this branch";
   case Step::Kind::Passed:
     return fmt::format("the value is passed to '{}' here", calleeName(step.site));
   case Step::Kind::Returned:
   case Step::Kind::Called:
     return fmt::format("the value comes from '{}' here", calleeName(step.site));
-  case Step::Kind::Rank: return fmt::format("{} is set by '{}' here", it, calleeName(step.site));
+  case Step::Kind::Rank:
+    return fmt::format("{} is set by '{}' here", it, calleeName(step.site));
   case Step::Kind::Received:
-    return fmt::format("{} is set by '{}' here, differently on each rank", it, calleeName(step.site));
+    return fmt::format("{} is set by '{}' here, differently on each rank", it,
+                       calleeName(step.site));
   case Step::Kind::Membership:
     return fmt::format("the result of '{}' is the same only within a part of the ranks",
                        calleeName(step.site));
   case Step::Kind::MayVary:
     return fmt::format("'{}' may give each rank a different result", calleeName(step.site));
   case Step::Kind::Declared:
-    return subject.empty()
-               ? fmt::format("what '{}' gives is declared to depend on the rank", calleeName(step.site))
-               : fmt::format("{} is declared to depend on the rank", it);
+    return subject.empty() ? fmt::format("what '{}' gives is declared to depend on the rank",
+                                         calleeName(step.site))
+                           : fmt::format("{} is declared to depend on the rank", it);
   case Step::Kind::Reduced:
     return fmt::format("the value is each rank's own part in '{}' here, so it looks local",
                        calleeName(step.site));
@@ -182,8 +194,10 @@ void Evidence::explainCause(const std::vector<Step> &all, std::vector<Note> &not
     const bool isBranch = steps[i].kind == Step::Kind::Chosen && ++branches <= maxBranches;
     if (i >= keptAtEnds && i + keptAtEnds < steps.size() && !isBranch)
       continue;
-    const bool hasSource = i + 1 < steps.size() && steps[i + 1].site.function == steps[i].site.function;
-    notes.push_back(Note{place(steps[i].site), describe(steps[i], hasSource ? subjectOf(steps[i + 1]) : "")});
+    const bool hasSource =
+        i + 1 < steps.size() && steps[i + 1].site.function == steps[i].site.function;
+    notes.push_back(
+        Note{place(steps[i].site), describe(steps[i], hasSource ? subjectOf(steps[i + 1]) : "")});
   }
 }
 

@@ -29,8 +29,9 @@ std::vector<CollectiveFunction> listCollectiveFunctions(const Solver &solver,
       continue;
     const Place place = solver.program.place(function.where);
     if (!project.excludes(place.file))
-      list.push_back({place, solver.program.nameOf(id), collectives.always,
-                      evidence.calleeName(solver.trails.last(collectives.lanes.front().chain).site)});
+      list.push_back(
+          {place, solver.program.nameOf(id), collectives.always,
+           evidence.calleeName(solver.trails.last(collectives.lanes.front().chain).site)});
   }
   sortUnique(list);
   return list;
@@ -58,7 +59,8 @@ Results runChecks(Program program, const Project &project, CheckSet checks,
   for (const FunctionId id : solver.refused)
     results.refusals.push_back(
         {program.place(program.functions[id].where),
-         "'" + program.nameOf(id) + "' has too many branches around its collectives to check them all"});
+         "'" + program.nameOf(id) +
+             "' has too many branches around its collectives to check them all"});
   sortUnique(results.refusals);
   return results;
 }

@@ -2,6 +2,7 @@
 #include "clang-plugin/lower/FunctionLowering.h"
 
 #include <clang/Basic/Builtins.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 using namespace clang;
 
@@ -37,8 +38,11 @@ ExprId FunctionLowering::objectPlace(const clang::Expr *object) {
 std::vector<Argument> FunctionLowering::lowerArguments(Arguments arguments) {
   std::vector<Argument> lowered;
   lowered.reserve(arguments.size());
-  for (const clang::Expr *argument : arguments)
+  for (const clang::Expr *argument : arguments) {
+    const llvm::SaveAndRestore outer(inDefaultArgument_,
+                                     inDefaultArgument_ || isa<CXXDefaultArgExpr>(argument));
     lowered.push_back({operand(argument), useOf(*argument)});
+  }
   return lowered;
 }
 
@@ -100,6 +104,8 @@ ExprId FunctionLowering::lowerCall(const CallExpr &call, ExprId into) {
   if (method && object && copiesMembers(*method)) {
     const ExprId from = place(arguments.front());
     const ExprId to = objectPlace(object);
+    if (arguments.front()->isLValue() && isInStd(*method))
+      noteSharing(arguments.front()->getType(), 0);
     b_.copy(to, from);
     return to;
   }

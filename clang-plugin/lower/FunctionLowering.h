@@ -113,7 +113,8 @@ private:
   ExprId lowerLibraryFunction(const LibraryCall &call);
   ExprId lowerAlgorithm(const LibraryCall &call);
   ExprId tupleElement(const LibraryCall &call);
-  ExprId lowerPair(clang::QualType type, Arguments arguments, ExprId into);
+  ExprId tuplePart(ExprId whole, const clang::CXXRecordDecl *record, unsigned index);
+  ExprId lowerTuple(clang::QualType type, Arguments arguments, ExprId into);
   ExprId lowerLibraryConstruct(const clang::CXXConstructExpr &expr, ExprId into);
   void constructForwarded(ExprId target, const LibraryCall &call, clang::QualType type);
   void storeInContainer(const LibraryCall &call, ExprId container);
@@ -138,6 +139,8 @@ private:
   Exit break_;
   Exit continue_;
   Label handler_ = none;
+  /// Such code is told as part of the call that leaves the argument out.
+  bool inDefaultArgument_ = false;
 };
 
 } // namespace mpilint

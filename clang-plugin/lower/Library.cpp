@@ -125,6 +125,15 @@ ExprId FunctionLowering::lowerLibraryCall(const LibraryCall &call, ExprId into) 
     return emitCall(call.call, b_.load(closure), b_.address(closure),
                     lowerArguments(call.arguments), into);
   }
+  if (const auto *tie = dyn_cast<CallExpr>(call.object->IgnoreImplicit());
+      tie && owner == "tuple" && call.op == OO_Equal && tie->getDirectCallee() &&
+      qualifiedName(*tie->getDirectCallee()) == "std::tie") {
+    const ExprId whole = place(call.arguments.front());
+    const CXXRecordDecl *record = call.arguments.front()->getType()->getAsCXXRecordDecl();
+    for (unsigned i = 0; i < tie->getNumArgs(); ++i)
+      store(place(tie->getArg(i)), tuplePart(whole, record, i), tie->getArg(i)->getType());
+    return whole;
+  }
   if (isPointerLike(owner))
     return lowerPointerMethod(call);
   return isContainer(owner) ? lowerContainerMethod(call) : none;
@@ -340,8 +349,8 @@ ExprId FunctionLowering::lowerLibraryFunction(const LibraryCall &call) {
       if (const ExprId part = tupleElement(call); part != none)
         return part;
   }
-  if (name == "make_pair" && arguments.size() == 2)
-    return lowerPair(call.call.getType(), arguments, b_.temporary());
+  if (name == "make_pair" || name == "make_tuple")
+    return lowerTuple(call.call.getType(), arguments, b_.temporary());
   if (name == "swap" && arguments.size() == 2 && first->isGLValue()) {
     const ExprId places[] = {place(first), place(arguments[1]), b_.temporary()};
     store(places[2], places[0], first->getType());
@@ -367,17 +376,20 @@ ExprId FunctionLowering::tupleElement(const LibraryCall &call) {
   const TemplateArgumentList *given = call.callee.getTemplateSpecializationArgs();
   if (!given || given->get(0).getKind() != TemplateArgument::Integral)
     return none;
-  const std::uint64_t index = given->get(0).getAsIntegral().getZExtValue();
-  if (libraryName(record) == "pair")
-    return b_.field(place(call.arguments[0]),
-                    symbols_.field(**std::next(record->field_begin(), index)));
-  return libraryName(record) == "array" ? b_.item(place(call.arguments[0])) : none;
+  return tuplePart(place(call.arguments[0]), record, given->get(0).getAsIntegral().getZExtValue());
 }
 
-ExprId FunctionLowering::lowerPair(QualType type, Arguments arguments, ExprId into) {
-  const RecordDecl *record = type->getAsRecordDecl();
-  for (const auto [member, argument] : llvm::zip(record->fields(), arguments))
-    store(b_.field(into, symbols_.field(*member)), lower(argument), argument->getType());
+ExprId FunctionLowering::tuplePart(ExprId whole, const CXXRecordDecl *record, unsigned index) {
+  if (libraryName(record) == "pair")
+    return b_.field(whole, symbols_.field(**std::next(record->field_begin(), index)));
+  if (libraryName(record) == "tuple")
+    return b_.field(whole, symbols_.invented(Symbol::Kind::Field, "std::tuple::element", index));
+  return b_.item(whole);
+}
+
+ExprId FunctionLowering::lowerTuple(QualType type, Arguments arguments, ExprId into) {
+  for (const auto [index, argument] : llvm::enumerate(arguments))
+    store(tuplePart(into, type->getAsCXXRecordDecl(), index), lower(argument), argument->getType());
   return into;
 }
 
@@ -441,8 +453,8 @@ ExprId FunctionLowering::lowerLibraryConstruct(const CXXConstructExpr &expr, Exp
   Arguments arguments(expr.getArgs(), expr.getNumArgs());
   while (!arguments.empty() && isa<CXXDefaultArgExpr>(arguments.back()))
     arguments = arguments.drop_back();
-  if (name == "pair" && arguments.size() == 2)
-    return lowerPair(context_.getBaseElementType(expr.getType()), arguments, into);
+  if ((name == "pair" && arguments.size() == 2) || (name == "tuple" && arguments.size() > 1))
+    return lowerTuple(context_.getBaseElementType(expr.getType()), arguments, into);
   if (!isPointerLike(name) && !isContainer(name))
     return none;
   const QualType type = arguments.empty() ? QualType() : arguments[0]->getType();

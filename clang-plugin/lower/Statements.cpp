@@ -63,6 +63,11 @@ void FunctionLowering::lowerMemberInitializers(const CXXConstructorDecl &constru
       continue;
     initialize(target, initializer->getInit());
   }
+  if (!constructor.getParent()->isPolymorphic())
+    return;
+  b_.assign(
+      b_.field(b_.deref(thisPointer()), symbols_.invented(Symbol::Kind::Field, dynamicTypeField)),
+      b_.symbol(Expr::Kind::Function, symbols_.dynamicType(*constructor.getParent())));
   // An object's virtual methods can be called although nothing names them.
   for (const CXXMethodDecl *method : constructor.getParent()->methods())
     if (method->isVirtual())
@@ -79,7 +84,7 @@ void FunctionLowering::scheduleMemberDestructors(const CXXRecordDecl &record) {
 }
 
 void FunctionLowering::moveTo(SourceLocation location) {
-  if (location.isValid())
+  if (location.isValid() && !inDefaultArgument_)
     b_.where = symbols_.locate(location);
 }
 

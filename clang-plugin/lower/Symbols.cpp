@@ -245,6 +245,17 @@ SymbolId Symbols::field(const ValueDecl &decl) {
   return id;
 }
 
+SymbolId Symbols::dynamicType(const CXXRecordDecl &record) {
+  const SymbolId id = invented(Symbol::Kind::Function, qualifiedName(record));
+  if (!byDecl_.try_emplace(&record, id).second || !unit_.symbols[id].overrides.empty())
+    return id;
+  for (const CXXBaseSpecifier &base : record.bases())
+    if (const CXXRecordDecl *parent = base.getType()->getAsCXXRecordDecl())
+      if (const SymbolId inherited = dynamicType(*parent->getDefinition()); inherited != id)
+        unit_.symbols[id].overrides.push_back(inherited);
+  return id;
+}
+
 SymbolId Symbols::annotatedReader(const VarDecl &decl) {
   Symbol symbol;
   addAnnotations(decl, none, symbol);

@@ -32,6 +32,8 @@ public:
   SymbolId function(const clang::FunctionDecl &decl);
   SymbolId global(const clang::VarDecl &decl);
   SymbolId field(const clang::ValueDecl &decl);
+  /// See `dynamicTypeField`.
+  SymbolId dynamicType(const clang::CXXRecordDecl &record);
   /// A symbol that no declaration stands behind. `scope` tells equal names apart.
   SymbolId invented(Symbol::Kind kind, llvm::StringRef name, std::uint64_t scope = 0);
   /// A function whose result has the variable's annotations, or `none` if it has none of ours.
