@@ -4,5 +4,5 @@ target_link_libraries(mpilint-reduce PUBLIC mpilint-arithmetic)
 
 mpilint_runtime_sources(Engine.cpp Exchange.cpp Lane.cpp NodeReduction.cpp Operation.cpp Reduce.cpp)
 foreach(abi IN LISTS MPILINT_MPIS)
-  target_link_libraries(mpilint-${abi} PRIVATE $<LINK_ONLY:mpilint-reduce>)
+  target_link_libraries(mpilint-${abi} PRIVATE mpilint-reduce)
 endforeach()
