@@ -2,6 +2,7 @@
 
 #include "runtime/options/Spelling.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fmt/color.h>
 #include <fmt/format.h>

@@ -5,6 +5,7 @@
 #include "runtime/options/Spelling.h"
 #include "runtime/record/Control.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <dlfcn.h>
 #include <fmt/format.h>
