@@ -124,6 +124,10 @@ void CallGraph::followExceptions(const Models &models) {
         caught_[callee] = true;
     }
   }
+  // A routine that throws for its callers stands for a `throw` at each of them.
+  for (FunctionId id = 0; id < callees_.size(); ++id)
+    if (throws_[id])
+      throwCount += callers_[id].size() - !callers_[id].empty();
   if (throwCount >= errorConventionSize)
     caught_.assign(caught_.size(), false);
   spread(throws_, callers_);

@@ -15,6 +15,11 @@ inline constexpr float doubtful = 0.15F;
 
 /// A value that a branch picks, as against one that is computed.
 inline constexpr float chosenByBranch = 0.9F;
+/// What a branch does to memory, at each call or field through which it is seen. A condition that
+/// is local and harmless, such as a lazy allocation, marks far more than it truly changes.
+inline constexpr float distantBranch = 0.7F;
+/// Any other dependence, at each call through which it is seen.
+inline constexpr float acrossCall = 0.96F;
 /// A collective that a function makes on only some of its paths.
 inline constexpr float conditionalCall = 0.9F;
 /// Data from another rank, which may have sent the same to all.

@@ -163,6 +163,8 @@ llvm::SmallVector<Dependences::Edge, 4> Interpreter::edgesOf(const Demand &deman
   const PathId comm = demand.use.comm;
   for (const Leaf &leaf : values_.leavesOf(demand.value, demand.use)) {
     Dependences::Edge edge{.weight = demand.weight * leaf.weight * relevance(leaf, comm)};
+    if (leaf.isImplicit && ownCell != none)
+      edge.weight *= confidence::distantBranch;
     if (edge.weight < confidence::negligible)
       continue;
     if (leaf.kind == Leaf::Kind::Source || leaf.kind == Leaf::Kind::Membership) {
@@ -232,14 +234,16 @@ void Interpreter::recordStores() {
     const PathId path = owners.contains(slot.root) && paths_[slot.path].fields <= 1
                             ? paths_.rebase(slot.path, slot.root, owner)
                             : slot.path;
-    recordStore(path, slot.value, slot.recordedNames);
+    const std::uint8_t recordedNames =
+        std::max(slot.recordedNames, writers_.lookup(slot.path).recordedNames);
+    recordStore(path, slot.value, recordedNames);
     const bool isCopy = slot.like != none && slot.like != slot.path;
     if (paths_.cell(path) == none ||
         (!isCopy && (slot.rest == none || values_[slot.rest].inputs.empty())))
       continue;
     for (const Path::Kind kind : {Path::Kind::Item, Path::Kind::Size})
       if (const PathId part = paths_.child(slot.path, kind); !memory_.find(state, part))
-        recordStore(paths_.child(path, kind), memory_.view(state, part).value, slot.recordedNames);
+        recordStore(paths_.child(path, kind), memory_.view(state, part).value, recordedNames);
   }
 }
 

@@ -82,6 +82,27 @@ llvm::SmallVector<SymbolId, 2> idiomsOf(const Function &function, const Instruct
 
 } // namespace
 
+std::vector<SymbolId> findStatusVariables(const Program &program) {
+  llvm::DenseMap<SymbolId, unsigned> returns;
+  std::vector<SymbolId> found;
+  for (const Function &function : program.functions) {
+    // A getter returns a variable too, but does nothing else.
+    if (function.code.size() < 4)
+      continue;
+    const Instruction &last = function.code[function.code.size() - 3];
+    if (last.kind != Instruction::Kind::Assign ||
+        function.exprs[last.place].kind != Expr::Kind::Local ||
+        function.exprs[last.place].a != Function::resultLocal ||
+        function.exprs[last.value].kind != Expr::Kind::Load)
+      continue;
+    const Expr &place = function.exprs[function.exprs[last.value].a];
+    const Expr &owner = place.kind == Expr::Kind::Field ? function.exprs[place.a] : place;
+    if (owner.kind == Expr::Kind::Global && ++returns[nameOf(place)] == errorConventionSize)
+      found.push_back(nameOf(place));
+  }
+  return found;
+}
+
 void markErrorExits(Program &program) {
   std::vector<Arm> arms;
   llvm::DenseMap<SymbolId, unsigned> calls;

@@ -12,4 +12,7 @@ inline constexpr unsigned errorConventionSize = 16;
 /// Sets ErrorIfTrue or ErrorIfFalse on the branches whose arm follows such a convention.
 void markErrorExits(Program &program);
 
+/// The globals, or fields of globals, that many functions end by returning: the last error.
+std::vector<SymbolId> findStatusVariables(const Program &program);
+
 } // namespace mpilint

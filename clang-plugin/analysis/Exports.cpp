@@ -68,11 +68,15 @@ void Interpreter::exportEffects() {
   // A caller reads what is cut here from the merged fields.
   constexpr std::size_t maxEffects = 48;
   constexpr unsigned maxFields = 3;
+  constexpr unsigned maxDepth = 3;
   const State &state = trace_.exitState;
   std::vector<const Slot *> kept;
   const auto keep = [&](const Slot &slot) {
     const bool isUnchanged = values_[slot.value].known.entry == slot.path && !slot.covers();
-    if (!isUnchanged && paths_[slot.path].fields <= maxFields)
+    const bool isNear = writers_.lookup(slot.path).depth <= maxDepth ||
+                        values_[slot.value].agreement != Agreement::None ||
+                        paths_.groupOf(values_[slot.value].known.target);
+    if (!isUnchanged && isNear && paths_[slot.path].fields <= maxFields)
       kept.push_back(&slot);
   };
   for (const Slot &slot : state)
@@ -112,6 +116,13 @@ void Interpreter::exportEffects() {
       effect.rest = slot->rest == slot->value && effect.value.known.entry == none
                         ? effect.value.leaves
                         : values_.leavesOf(slot->rest, {flow_.end()});
+    effect.depth = std::min<unsigned>(writers_.lookup(slot->path).depth, maxDepth);
+    const bool isResult = paths_[slot->path].kind == Path::Kind::Local;
+    for (Leaves *leaves : {&effect.value.leaves, &effect.rest})
+      for (Leaf &leaf : *leaves)
+        leaf.weight *= leaf.isImplicit && !isResult ? confidence::distantBranch
+                       : leaf.kind == Leaf::Kind::Source && !leaf.isImplicit ? 1
+                                                                             : confidence::acrossCall;
     if (slot->like != none)
       effect.like = isVisible(slot->like) ? slot->like : paths_.fresh(mixHash(id_, slot->like));
     const PathId cell = paths_.cell(slot->path);

@@ -210,11 +210,13 @@ void Interpreter::assign(ExprId place, ValueId value) {
     locals_[target.a].value = value;
     return;
   }
+  if (solver_.models.variable(nameOf(target)) == ModelRole::Uniform)
+    return;
   if (!isLocal || !function_.locals[target.a].empty()) {
     value = noted(value, Step::Kind::Assigned);
     values_[value].mayBeStale |= !isLocal || locals_[target.a].escapes;
   }
-  memory_.assign(locate(place), value);
+  memory_.assign(locateStore(place), value);
 }
 
 void Interpreter::execute(const Instruction &instruction) {
@@ -224,10 +226,10 @@ void Interpreter::execute(const Instruction &instruction) {
   case Kind::Fill: {
     const ValueId value = noted(evaluate(instruction.value), Step::Kind::Assigned);
     values_[value].mayBeStale = true;
-    return memory_.fill(locate(instruction.place), value);
+    return memory_.fill(locateStore(instruction.place), value);
   }
   case Kind::Copy:
-    return memory_.copy(locate(instruction.place), locate(instruction.value));
+    return memory_.copy(locateStore(instruction.place), locate(instruction.value));
   case Kind::Create:
     return assign(instruction.place, values_.pointerTo(paths_.fresh(uniqueNumber())));
   case Kind::Share:
@@ -241,7 +243,7 @@ Reference Interpreter::deref(ValueId pointer) {
   const Value &value = values_[pointer];
   const bool isNull =
       value.known.target == none || paths_[value.known.target].kind == Path::Kind::Handle;
-  return {isNull ? paths_.fresh(mixHash(value.number, id_)) : value.known.target, value.picker,
+  return {isNull ? paths_.fresh(value.known.constant ? uniqueNumber(pointer) : mixHash(value.number, id_)) : value.known.target, value.picker,
           value.pointsToMany};
 }
 
@@ -280,13 +282,18 @@ Reference Interpreter::locate(ExprId id) {
   }
 }
 
+Reference Interpreter::locateStore(ExprId id) {
+  const Reference place = locate(id);
+  if (paths_[place.path].kind != Path::Kind::Local)
+    writers_[place.path] = {};
+  return place;
+}
+
 ValueId Interpreter::loadPlace(ExprId id) {
   const Expr &place = function_.exprs[id];
   if (place.kind == Expr::Kind::Local && locals_[place.a].isRegister)
     return locals_[place.a].value != none ? locals_[place.a].value : values_.add(uniqueNumber(id));
-  const SymbolId name = place.kind == Expr::Kind::Global  ? place.a
-                        : place.kind == Expr::Kind::Field ? place.b
-                                                          : none;
+  const SymbolId name = nameOf(place);
   switch (solver_.models.variable(name)) {
   case ModelRole::Uniform:
     return values_.add(mixHash(0xdec, name));

@@ -77,6 +77,7 @@ private:
   ValueId evaluate(ExprId id);
   ValueId loadPlace(ExprId id);
   Reference locate(ExprId id);
+  Reference locateStore(ExprId id);
   Reference deref(ValueId pointer);
   ValueId addressOf(Reference place);
   ValueId noted(ValueId value, Step::Kind kind);
@@ -221,6 +222,12 @@ private:
     State exitState;
   } trace_;
   llvm::DenseMap<BlockId, ValueId> decisions_;
+  /// For each path, the nearest function that stores to it. See `Effect`.
+  struct Writer {
+    std::uint8_t depth = 0;
+    std::uint8_t recordedNames = 0;
+  };
+  llvm::DenseMap<PathId, Writer> writers_;
 };
 
 } // namespace mpilint

@@ -251,6 +251,7 @@ ValueId Interpreter::decision(BlockId branch) {
     const ValueId condition = trace_.conditions[branch];
     const ValueId value = found->second = values_.add(values_[condition].number, condition);
     values_[value].leaf.weight = confidence::chosenByBranch;
+    values_[value].leaf.isImplicit = true;
     values_[value].step = {Step::Kind::Chosen, {id_, flow_[branch].end - 1}};
   }
   return found->second;

@@ -1,6 +1,8 @@
 // What the table of MPI calls, the project file and the annotations say of each symbol.
 #include "clang-plugin/analysis/Models.h"
 
+#include "clang-plugin/analysis/ErrorExits.h"
+
 namespace mpilint {
 
 Models::Models(const Program &program, const Project &project) : entries_(program.symbols.size()) {
@@ -39,6 +41,9 @@ Models::Models(const Program &program, const Project &project) : entries_(progra
     }
     entry.model = &model;
   }
+  for (const SymbolId status : findStatusVariables(program))
+    if (entries_[status].role == ModelRole::None)
+      entries_[status].role = ModelRole::Uniform;
 }
 
 } // namespace mpilint

@@ -11,6 +11,11 @@ namespace mpilint {
 
 using FunctionId = std::uint32_t;
 
+/// The global or the field that a place names, or `none`.
+inline SymbolId nameOf(const Expr &place) {
+  return place.kind == Expr::Kind::Global ? place.a : place.kind == Expr::Kind::Field ? place.b : none;
+}
+
 class Program {
 public:
   /// Add units one at a time, and in a fixed order: the findings may depend on it.

@@ -223,7 +223,7 @@ ValueId Interpreter::mapOutcome(const Outcome &outcome, CallFrame &frame) {
 
 void Interpreter::applyEffects(const Summary &summary, CallFrame &frame) {
   // Among many targets, what each does to memory is too unlikely to be worth following.
-  constexpr unsigned maxTargetsWithEffects = 8;
+  constexpr unsigned maxTargetsWithEffects = 4;
   const float weight = targetCount_ == 0 ? 1 : 1 / std::sqrt(static_cast<float>(targetCount_));
   const PathId resultPath = paths_.root(Path::Kind::Local, Function::resultLocal);
   ValueId result = none;
@@ -252,6 +252,10 @@ void Interpreter::applyEffects(const Summary &summary, CallFrame &frame) {
       result = slot.value;
       continue;
     }
+    const Writer writer{static_cast<std::uint8_t>(effect.depth + 1), effect.recordedNames};
+    Writer &nearest = writers_.try_emplace(place.path, writer).first->second;
+    nearest = {std::min(nearest.depth, writer.depth),
+               std::min(nearest.recordedNames, writer.recordedNames)};
     if (effect.hasRest)
       slot.rest = effect.value.agreement != Agreement::None || effect.value.known.constant
                       ? slot.value

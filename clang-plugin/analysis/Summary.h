@@ -29,6 +29,8 @@ struct Leaf {
   PathId uniformOn = none;
   float weight = 1;
   TrailId trail = none;
+  /// Whether it acts through a branch, and not through the data alone.
+  bool isImplicit = false;
 };
 using Leaves = llvm::SmallVector<Leaf, 2>;
 
@@ -68,6 +70,8 @@ struct Effect {
   Leaves rest;
   PathId like = none;
   std::uint8_t recordedNames = 0;
+  /// How many calls further down the store is.
+  std::uint8_t depth = 0;
 };
 
 /// The arguments that the two arms of a branch must pass alike, in this order.

@@ -320,7 +320,8 @@ Leaves Values::leavesOf(ValueId start, Use use) {
     if (const auto colour = colours_.find(keyOf(value.number));
         uniformOn == none && colour != colours_.end())
       uniformOn = colour->second;
-    return Visit{id, weight, from, uniformOn};
+    return Visit{id, weight, from, uniformOn,
+                 value.leaf.isImplicit || (from != none && visits_[from].isImplicit)};
   };
   visits_.front() = reach(start, 1, none, none);
 
@@ -358,7 +359,7 @@ Leaves Values::leavesOf(ValueId start, Use use) {
     if (value.isLeaf && (leaves.size() < maxLeaves || value.leaf.kind == Leaf::Kind::Source) &&
         llvm::none_of(leaves, isSame))
       leaves.push_back(
-          {value.leaf.kind, value.leaf.path, visit.uniformOn, visit.weight, trailTo(index)});
+          {value.leaf.kind, value.leaf.path, visit.uniformOn, visit.weight, trailTo(index), visit.isImplicit});
     for (const ValueId input : value.inputs) {
       if (seenIn_[input] > 2 * search_ || values_[input].known.constant)
         continue;

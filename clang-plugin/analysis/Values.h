@@ -112,6 +112,7 @@ private:
     float weight;
     std::uint32_t from;
     PathId uniformOn;
+    bool isImplicit = false;
   };
 
   ValueId simplify(Operator op, ValueId a, ValueId b);
