@@ -18,7 +18,7 @@ add_library(mpilint-analysis STATIC
   analysis/Models.cpp analysis/MpiCalls.cpp analysis/Paths.cpp analysis/Program.cpp
   analysis/Solver.cpp analysis/Summaries.cpp analysis/UnitFile.cpp analysis/Values.cpp
   checks/DirectMpiCall.cpp checks/Divergence.cpp checks/Evidence.cpp checks/Filter.cpp
-  checks/RunChecks.cpp)
+  checks/CollectiveInTask.cpp checks/RunChecks.cpp)
 target_link_libraries(mpilint-analysis PUBLIC mpilint-project)
 # Its structures give every member a default, and name only those that differ.
 target_compile_options(mpilint-analysis PRIVATE -Wno-missing-field-initializers)

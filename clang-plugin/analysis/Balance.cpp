@@ -6,18 +6,34 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <numeric>
+#include <set>
 
 namespace mpilint {
 namespace {
 
 constexpr std::size_t maxLanes = 8;
 constexpr std::size_t maxLeading = 8;
+constexpr std::size_t maxConstants = 8;
 
 const Lane *laneOf(const Occurrence &occurrence, PathId comm) {
   for (const Lane &lane : occurrence.collectives.lanes)
     if (lane.comm == comm)
       return &lane;
   return nullptr;
+}
+
+/// Positions in `comparedRoles`.
+enum : std::size_t { Root, Op, Count, Type };
+
+/// Where one call has a constant and the other a choice of two, takes the one that differs.
+void pickDifferingAlternatives(Event &a, Event &b) {
+  for (std::size_t i = 0; i < a.arguments.size(); ++i) {
+    Event &chooser = a.alternatives[i].constant ? a : b;
+    if (a.alternatives[i].constant && b.alternatives[i].constant)
+      a.arguments[i] = b.arguments[i] = {};
+    else if (chooser.alternatives[i].constant && a.arguments[i] == b.arguments[i])
+      chooser.arguments[i] = chooser.alternatives[i];
+  }
 }
 
 /// The position in `comparedRoles` of an argument in which the two calls cannot match.
@@ -30,7 +46,7 @@ std::optional<std::size_t> findMismatch(const Event &a, const Event &b) {
     return (a.arguments[i].constant || a.arguments[i].entry != none) &&
            a.arguments[i] == b.arguments[i];
   };
-  enum : std::size_t { Root, Op, Count, Type };
+
   // The negative roots are those of intercommunicators.
   if (a.arguments[Root].constant.value_or(0) < 0 || b.arguments[Root].constant.value_or(0) < 0)
     return std::nullopt;
@@ -47,11 +63,12 @@ std::optional<std::size_t> findMismatch(const Event &a, const Event &b) {
 } // namespace
 
 Balance::Balance(const Paths &paths, FunctionId id, const Function &function, const FlowGraph &flow,
-                 const std::vector<Occurrence> &occurrences, std::vector<std::uint64_t> conditions,
-                 std::vector<bool> endsInOrder)
+                 const std::vector<Occurrence> &occurrences, const Values &values,
+                 const std::vector<ValueId> &conditions, std::vector<bool> endsInOrder)
     : paths_(paths), id_(id), function_(function), flow_(flow), occurrences_(occurrences),
-      conditions_(std::move(conditions)), endsInOrder_(std::move(endsInOrder)),
-      firstOccurrence_(flow.size() + 1), hasCounterpart_(flow.size()), scannedIn_(flow.size()) {
+      values_(values), conditions_(conditions), endsInOrder_(std::move(endsInOrder)),
+      firstOccurrence_(flow.size() + 1), hasCounterpart_(flow.size()), scannedIn_(flow.size()),
+      variableOf_(flow.size()) {
   llvm::SmallVector<std::pair<PathId, float>, maxLanes> comms;
   for (const Occurrence &occurrence : occurrences) {
     ++firstOccurrence_[occurrence.block + 1];
@@ -65,9 +82,18 @@ Balance::Balance(const Paths &paths, FunctionId id, const Function &function, co
     }
   }
   std::partial_sum(firstOccurrence_.begin(), firstOccurrence_.end(), firstOccurrence_.begin());
-  for (BlockId block = 0; block < flow.size(); ++block)
-    if (flow[block].isBranch())
-      ++conditionUses_[Values::keyOf(conditions_[block])];
+  for (BlockId block = 0; block < flow.size(); ++block) {
+    if (!flow[block].isBranch() || conditions[block] == none)
+      continue;
+    llvm::SmallVector<std::int64_t, 4> constants;
+    Variable &variable =
+        variables_[variableOf_[block] = values.variableOf(conditions[block], constants)];
+    ++variable.tests;
+    for (const std::int64_t constant : constants)
+      if (variable.constants.size() <= maxConstants &&
+          !llvm::is_contained(variable.constants, constant))
+        variable.constants.push_back(constant);
+  }
   llvm::stable_sort(comms, [](const auto &a, const auto &b) { return a.second > b.second; });
   all_ = follow(none);
   for (const auto &[comm, weight] : comms)
@@ -85,7 +111,7 @@ std::optional<Sequence> Balance::along(const View &view, BlockId from, BlockId t
   return repeatsCollective ? Sequence::last(0) : view.from[to];
 }
 
-Balance::View Balance::follow(PathId comm, std::uint64_t assumed) {
+Balance::View Balance::follow(PathId comm, Assumption assumed) {
   View view{comm, Sequences(flow_.size()), std::vector<std::uint32_t>(flow_.size() + 1)};
   std::vector<Sequence> own(flow_.size());
   bool hasLoop = false;
@@ -106,8 +132,7 @@ Balance::View Balance::follow(PathId comm, std::uint64_t assumed) {
       std::optional<Sequence> rest;
       for (const std::uint32_t side : {0U, 1U}) {
         const BlockId next = flow_[at].successors[side];
-        const bool isRuledOut = assumed != 0 && flow_[at].isBranch() &&
-                                conditions_[at] == (side == 0 ? ~assumed : assumed);
+        const bool isRuledOut = assumed && flow_[at].isBranch() && assumed(at) == (side != 0);
         if (!flow_.isKept(at, next) || isRuledOut)
           continue;
         if (const std::optional<Sequence> arm = along(view, at, next))
@@ -148,18 +173,55 @@ Balance::Arm Balance::scan(PathId comm, BlockId branch, BlockId start) {
   return arm;
 }
 
-// As in `if (root) send(); ... if (!root) receive();`
-bool Balance::isOffsetElsewhere(PathId comm, BlockId branch) {
-  const std::uint64_t key = Values::keyOf(conditions_[branch]);
-  if (conditionUses_.lookup(key) < 2)
-    return false;
-  const auto [found, isNew] = offset_.try_emplace({comm, key});
-  if (isNew) {
-    const View ifTrue = follow(comm, key);
-    const View ifFalse = follow(comm, ~key);
-    found->second = ifTrue.from[0] && ifTrue.from[0] == ifFalse.from[0] && !ifTrue.from[0]->empty();
-  }
-  return found->second;
+std::optional<bool> Balance::outcomeAt(BlockId branch, std::uint64_t variable,
+                                       std::int64_t value) const {
+  if (variableOf_[branch] != variable)
+    return std::nullopt;
+  const std::optional<std::int64_t> result = values_.resultAt(conditions_[branch], value);
+  return result ? std::optional(*result != 0) : std::nullopt;
+}
+
+// As in `if (rank == 0) send(); ... if (rank > 0) receive();`
+float Balance::weighOtherTests(PathId comm, BlockId branch) {
+
+  const std::uint64_t variable = variableOf_[branch];
+  const auto &[tests, constants] = variables_[variable];
+  if (tests < 2 || constants.size() > maxConstants)
+    return 1;
+  std::set<std::int64_t> values{0, 1, 2};
+  for (const std::int64_t constant : constants)
+    if (constant > -INT32_MAX && constant < INT32_MAX)
+      values.insert({constant - (constant != 0), constant, constant + 1});
+  const auto isTaken = [&](bool side) {
+    return llvm::any_of(values,
+                        [&](std::int64_t at) { return outcomeAt(branch, variable, at) == side; });
+  };
+  if (!isTaken(true) || !isTaken(false))
+    return 1;
+  const auto sequenceAt = [&](std::int64_t value) {
+    const auto [found, isNew] = cases_.try_emplace({comm, variable, value});
+    if (isNew)
+      found->second =
+          follow(comm, [&](BlockId at) { return outcomeAt(at, variable, value); }).from[0];
+    return found->second;
+  };
+  // The ranks that an outer test keeps away are that test's concern.
+  std::erase_if(values, [&](std::int64_t value) {
+    return llvm::any_of(
+        flow_[branch].guards.size() == 1 ? flow_.allGuards(branch) : llvm::SmallVector<Side, 8>(),
+        [&](Side guard) { return outcomeAt(guard.branch, variable, value) == (guard.index != 0); });
+  });
+  const auto areAlike = [&](std::int64_t a, std::int64_t b) {
+    return sequenceAt(a) && !sequenceAt(a)->empty() && sequenceAt(a) == sequenceAt(b);
+  };
+  if (!values.empty() &&
+      llvm::all_of(values, [&](std::int64_t at) { return areAlike(*values.begin(), at); }))
+    return 0;
+  // Code with one part for rank 0 and one for rank 1 is written for two ranks.
+  const bool isForTwo = constants.size() == 2 && llvm::is_contained(constants, 0) &&
+                        llvm::is_contained(constants, 1) &&
+                        (outcomeAt(branch, variable, 0) != outcomeAt(branch, variable, 1));
+  return isForTwo && areAlike(0, 1) ? confidence::doubtful : 1;
 }
 
 Imbalance Balance::describe(PathId comm, BlockId branch, const std::array<Arm, 2> &arms) const {
@@ -190,9 +252,19 @@ Imbalance Balance::describe(PathId comm, BlockId branch, const std::array<Arm, 2
   sink.otherChain = best[1 - side] ? best[1 - side]->lane->chain : none;
   if (arms[1 - side].calls.empty())
     imbalance.emptyArm = flow_[branch].successors[1 - side];
-  for (const Side guard : flow_.allGuards(call.occurrence->block, branch + 1))
+  const Value &bound = values_[conditions_[branch]];
+  for (const Side guard : flow_.allGuards(call.occurrence->block, branch + 1)) {
     if (sink.deciders.size() < 2)
       sink.deciders.push_back(siteOf(guard.branch));
+    // `for (i < mine) if (i < fewest)`: the inner bound is the one that counts.
+    if (conditions_[guard.branch] == none)
+      continue;
+    const Value &inner = values_[conditions_[guard.branch]];
+    if (bound.op == Operator::Less && inner.op == Operator::Less && guard.index == 0 &&
+        values_[bound.inputs[0]].start != none && !values_[inner.inputs[1]].known.constant &&
+        values_[bound.inputs[0]].number == values_[inner.inputs[0]].number)
+      sink.weight *= confidence::doubtful;
+  }
   // Each rank may visit its own communicators, if the members of each do.
   if (call.lane->indexed && function_.code[sink.site.position].has(Instruction::Loop))
     sink.weight *= confidence::doubtful;
@@ -234,13 +306,15 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
         !arms[side].calls[0].lane->waits &&
         llvm::any_of(arms[side].blocks, [&](BlockId block) { return endsInOrder_[block]; }))
       return;
-  if (!isEqual && isOffsetElsewhere(view.comm, branch)) {
+  const float unexplained = isEqual ? 1 : weighOtherTests(view.comm, branch);
+  if (unexplained == 0) {
     for (const Arm &arm : arms)
       for (const BlockId block : arm.blocks)
         hasCounterpart_[block] = true;
     return;
   }
   Imbalance imbalance = describe(view.comm, branch, arms);
+  imbalance.sink.weight *= unexplained;
   // Two loops of the same calls, such as a master's and its workers', may well be in step.
   if (isAlike)
     imbalance.sink.weight *= confidence::doubtful;
@@ -274,7 +348,7 @@ void Balance::compareArguments(BlockId branch, std::vector<Imbalance> &found) {
   std::array<std::vector<Event>, 2> events;
   for (const std::size_t side : {0, 1})
     collectLeading(flow_[branch].successors[side], flow_[branch].join, events[side]);
-  for (const auto [a, b] : llvm::zip(events[0], events[1])) {
+  for (auto [a, b] : llvm::zip(events[0], events[1])) {
     if (a.kind != b.kind || paths_.members(a.comm) != paths_.members(b.comm))
       return;
     Sink sink;
@@ -282,6 +356,7 @@ void Balance::compareArguments(BlockId branch, std::vector<Imbalance> &found) {
     sink.site = siteOf(branch);
     sink.chain = a.chain;
     sink.otherChain = b.chain;
+    pickDifferingAlternatives(a, b);
     if (a.comm != b.comm) {
       if (!a.blocks)
         return;
@@ -289,6 +364,12 @@ void Balance::compareArguments(BlockId branch, std::vector<Imbalance> &found) {
     } else if (const std::optional<std::size_t> index = findMismatch(a, b)) {
       sink.role = comparedRoles[*index];
       sink.arguments = {a.arguments[*index], b.arguments[*index]};
+    } else if (a.isReduction &&
+               a.arguments[Count].constant.has_value() != b.arguments[Count].constant.has_value()) {
+      // Had the variable always that value, the code would not need two calls.
+      sink.role = Role::Count;
+      sink.weight = confidence::received;
+      sink.arguments = {a.arguments[Count], b.arguments[Count]};
     } else {
       continue;
     }
@@ -300,7 +381,7 @@ void Balance::compareArguments(BlockId branch, std::vector<Imbalance> &found) {
 std::vector<Imbalance> Balance::findImbalances() {
   std::vector<Imbalance> found;
   for (BlockId at = 0; at < flow_.size() && !gaveUp(); ++at) {
-    if (!flow_[at].isBranch() || conditions_[at] == 0)
+    if (!flow_[at].isBranch() || conditions_[at] == none)
       continue;
     const std::size_t before = found.size();
     for (const View &view : lanes_)

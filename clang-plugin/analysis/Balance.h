@@ -26,10 +26,10 @@ struct Imbalance {
 
 class Balance {
 public:
-  /// `conditions` holds the number of each branch's condition. Occurrences are in order.
+  /// `conditions` holds each branch's condition. Occurrences are in order.
   Balance(const Paths &paths, FunctionId id, const Function &function, const FlowGraph &flow,
-          const std::vector<Occurrence> &occurrences, std::vector<std::uint64_t> conditions,
-          std::vector<bool> endsInOrder);
+          const std::vector<Occurrence> &occurrences, const Values &values,
+          const std::vector<ValueId> &conditions, std::vector<bool> endsInOrder);
 
   std::vector<Imbalance> findImbalances();
   Collectives summarize();
@@ -63,11 +63,14 @@ private:
   };
 
   llvm::ArrayRef<Occurrence> occurrencesIn(BlockId block) const;
-  /// `assumed` is the number of a condition that is taken to be true, or 0.
-  View follow(PathId comm, std::uint64_t assumed = 0);
+  /// Tells of a branch whether its condition is taken to be true, if either is assumed.
+  using Assumption = llvm::function_ref<std::optional<bool>(BlockId)>;
+  View follow(PathId comm, Assumption assumed = nullptr);
   std::optional<Sequence> along(const View &view, BlockId from, BlockId to) const;
   Arm scan(PathId comm, BlockId branch, BlockId start);
-  bool isOffsetElsewhere(PathId comm, BlockId branch);
+  /// From 0 to 1, how much of the branch's imbalance other tests of its variable leave.
+  float weighOtherTests(PathId comm, BlockId branch);
+  std::optional<bool> outcomeAt(BlockId branch, std::uint64_t variable, std::int64_t value) const;
   void compareArms(const View &view, BlockId branch, std::vector<Imbalance> &found);
   Imbalance describe(PathId comm, BlockId branch, const std::array<Arm, 2> &arms) const;
   void compareArguments(BlockId branch, std::vector<Imbalance> &found);
@@ -81,7 +84,8 @@ private:
   const Function &function_;
   const FlowGraph &flow_;
   const std::vector<Occurrence> &occurrences_;
-  std::vector<std::uint64_t> conditions_;
+  const Values &values_;
+  const std::vector<ValueId> &conditions_;
   std::vector<bool> endsInOrder_;
   std::vector<std::uint32_t> firstOccurrence_;
   View all_;
@@ -90,8 +94,16 @@ private:
   std::vector<bool> hasCounterpart_;
   std::vector<std::uint32_t> scannedIn_;
   std::uint32_t scans_ = 0;
-  llvm::DenseMap<std::uint64_t, unsigned> conditionUses_;
-  llvm::DenseMap<std::pair<PathId, std::uint64_t>, bool> offset_;
+  /// A value that branches compare with constants.
+  struct Variable {
+    unsigned tests = 0;
+    llvm::SmallVector<std::int64_t, 4> constants;
+  };
+  /// For each branch, the number of its variable.
+  std::vector<std::uint64_t> variableOf_;
+  std::map<std::uint64_t, Variable> variables_;
+  /// By communicator, variable and its value: the collectives of the whole function.
+  std::map<std::tuple<PathId, std::uint64_t, std::int64_t>, std::optional<Sequence>> cases_;
   std::int64_t budget_ = 50'000'000;
 };
 

@@ -223,7 +223,7 @@ void Interpreter::recordStore(PathId path, ValueId value, std::uint8_t recordedN
 
 void Interpreter::recordStores() {
   const State &state = trace_.exitState;
-  llvm::SmallDenseMap<PathId, PathId, 8> owners;
+  llvm::DenseMap<PathId, PathId> owners;
   for (const Slot &slot : state)
     if (const PathId target = values_[slot.value].known.target;
         target != none && paths_[target].kind == Path::Kind::Fresh && slot.recordedNames == 0 &&

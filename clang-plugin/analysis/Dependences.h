@@ -4,6 +4,8 @@
 
 #include "clang-plugin/analysis/Summary.h"
 
+#include <llvm/ADT/ArrayRef.h>
+
 namespace mpilint {
 
 class Dependences {

@@ -44,10 +44,8 @@ std::unique_ptr<Summary> Interpreter::run() {
 
   std::optional<Balance> balance;
   if (!trace_.occurrences.empty()) {
-    std::vector<std::uint64_t> conditions;
-    for (const ValueId condition : trace_.conditions)
-      conditions.push_back(condition == none ? 0 : values_[condition].number);
-    balance.emplace(paths_, id_, function_, flow_, trace_.occurrences, std::move(conditions),
+
+    balance.emplace(paths_, id_, function_, flow_, trace_.occurrences, values_, trace_.conditions,
                     trace_.endsInOrder);
     addImbalances(*balance);
     exportCollectives(*balance);

@@ -124,7 +124,7 @@ private:
   void requireArguments(const CallInfo &info, PathId comm, TrailId chain, CallFrame &frame);
   void writeOutputs(const CallInfo &info, PathId comm, CallFrame &frame);
   void writeReceived(const CallInfo &info, PathId comm, ValueId buffer, CallFrame &frame);
-  ValueId newCommunicator(const CallInfo &info, PathId parent, CallFrame &frame);
+  ValueId newCommunicator(const CallInfo &info, PathId parent, Reference handle, CallFrame &frame);
   void addEvent(Event event, Lane lane, const Instruction &call);
   void require(ValueId value, PathId comm, Role role, TrailId chain);
   void believeLocal(ValueId value, TrailId trail, bool hasReducedCopy);

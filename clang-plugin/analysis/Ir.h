@@ -74,20 +74,34 @@ enum class Operator : std::uint8_t {
 inline std::optional<std::int64_t> fold(Operator op, std::int64_t a, std::int64_t b) {
   const auto wrapped = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
   switch (op) {
-  case Operator::Not: return a == 0;
-  case Operator::Equal: return a == b;
-  case Operator::NotEqual: return a != b;
-  case Operator::Less: return a < b;
-  case Operator::LessEqual: return a <= b;
-  case Operator::Greater: return a > b;
-  case Operator::GreaterEqual: return a >= b;
-  case Operator::Add: return wrapped(a) + wrapped(b);
-  case Operator::Subtract: return wrapped(a) - wrapped(b);
-  case Operator::Multiply: return wrapped(a) * wrapped(b);
-  case Operator::BitAnd: return a & b;
-  case Operator::Divide: return b > 0 ? std::optional(a / b) : std::nullopt;
-  case Operator::Remainder: return b > 0 ? std::optional(a % b) : std::nullopt;
-  case Operator::Other: break;
+  case Operator::Not:
+    return a == 0;
+  case Operator::Equal:
+    return a == b;
+  case Operator::NotEqual:
+    return a != b;
+  case Operator::Less:
+    return a < b;
+  case Operator::LessEqual:
+    return a <= b;
+  case Operator::Greater:
+    return a > b;
+  case Operator::GreaterEqual:
+    return a >= b;
+  case Operator::Add:
+    return wrapped(a) + wrapped(b);
+  case Operator::Subtract:
+    return wrapped(a) - wrapped(b);
+  case Operator::Multiply:
+    return wrapped(a) * wrapped(b);
+  case Operator::BitAnd:
+    return a & b;
+  case Operator::Divide:
+    return b > 0 ? std::optional(a / b) : std::nullopt;
+  case Operator::Remainder:
+    return b > 0 ? std::optional(a % b) : std::nullopt;
+  case Operator::Other:
+    break;
   }
   return std::nullopt;
 }
@@ -172,8 +186,11 @@ struct Instruction {
     ErrorIfFalse = 512,
     /// Of a call: the method is `const`.
     ReadsObject = 1024,
+
     /// Of a jump: written as `goto`.
     Goto = 2048,
+    /// Of a call: in an OpenMP task.
+    InTask = 4096,
   };
 
   Kind kind = Kind::Return;

@@ -144,7 +144,7 @@ ValueId Interpreter::agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> wa
     // `if (step % 10 == 0) reduce(x)` leaves x local on the other steps.
     if (result.agreement == Agreement::Reduction && flow_[from].isBranch()) {
       const Value &condition = values_[trace_.conditions[from]];
-      if (condition.subject != none && values_[condition.subject].isRemainder)
+      if (condition.subject != none && values_[condition.subject].op == Operator::Remainder)
         return none;
     }
   }
@@ -154,7 +154,7 @@ ValueId Interpreter::agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> wa
 ValueId Interpreter::mergeValues(llvm::ArrayRef<std::pair<BlockId, ValueId>> ways,
                                  std::uint64_t number) {
   llvm::SmallVector<ValueId, 4> choices;
-  llvm::SmallDenseMap<std::uint64_t, std::uint32_t, 4> classes;
+  llvm::DenseMap<std::uint64_t, std::uint32_t> classes;
   std::vector<std::pair<BlockId, std::uint32_t>> partition;
   for (const auto &[from, value] : ways) {
     const auto [found, isNew] = classes.try_emplace(values_[value].number >> 1, choices.size());
@@ -208,6 +208,10 @@ void Interpreter::enterLoop() {
     slot.value = values_.oneOf(before, none, mixHash(uniqueNumber(0x100), path));
     values_[slot.value].picksConstant = false;
     values_[slot.value].start = before;
+    // A loop that replaces its communicator most often halves it.
+    if (paths_.groupOf(values_[before].known.target))
+      values_[slot.value].known.target =
+          paths_.group(Group::Kind::Subset, paths_.world, uniqueNumber(path));
     if (isWhole) {
       slot.rest = values_.mix(slot.value, slot.rest == before ? none : slot.rest);
     } else if (!own || !own->covers()) {
@@ -272,7 +276,7 @@ void Interpreter::connectGates() {
   constexpr std::size_t maxWays = 64;
   for (const Gate &gate : trace_.gates) {
     // A branch matters if its two sides can bring different values.
-    llvm::SmallMapVector<BlockId, std::array<std::uint64_t, 2>, 8> brought;
+    llvm::MapVector<BlockId, std::array<std::uint64_t, 2>> brought;
     for (const auto &[from, choice] : llvm::ArrayRef(gate.ways).take_front(maxWays))
       if (from != none)
         for (const Side side : guardsOfEdge(from, gate.block, 0))

@@ -92,8 +92,12 @@ void Interpreter::recordCollective(const CallInfo &info, PathId comm, bool index
               .blocks = info.mode == Mode::Blocking && info.family != Family::Free,
               .isReduction = info.isReduction(),
               .arguments = {}};
-  for (std::size_t i = 0; i < std::size(comparedRoles); ++i)
-    event.arguments[i] = knownArgument(argument(comparedRoles[i]));
+  for (std::size_t i = 0; i < std::size(comparedRoles); ++i) {
+    const ValueId passed = argument(comparedRoles[i]);
+    event.arguments[i] = knownArgument(passed);
+    if (const auto choices = passed == none ? std::nullopt : values_.twoConstants(passed))
+      std::tie(event.arguments[i], event.alternatives[i]) = *choices;
+  }
   if (const auto block = uniformBlock(info, frame)) {
     event.arguments[2] = knownArgument(argument(block->first));
     event.arguments[3] = knownArgument(argument(block->second));
@@ -264,7 +268,8 @@ void Interpreter::writeReceived(const CallInfo &info, PathId comm, ValueId buffe
   storeAgreed(place, {.value = result, .rest = result});
 }
 
-ValueId Interpreter::newCommunicator(const CallInfo &info, PathId parent, CallFrame &frame) {
+ValueId Interpreter::newCommunicator(const CallInfo &info, PathId parent, Reference place,
+                                     CallFrame &frame) {
   const ValueId colour = frame.argument(info.find(Role::Color));
   Group::Kind kind = Group::Kind::Subset;
   if (info.family == Family::Duplicate || info.family == Family::Open ||
@@ -276,7 +281,11 @@ ValueId Interpreter::newCommunicator(const CallInfo &info, PathId parent, CallFr
     kind = Group::Kind::Inter;
   const bool outgrowsParent =
       parent == none || info.family == Family::Join || kind == Group::Kind::Inter;
-  const PathId comm = paths_.group(kind, outgrowsParent ? paths_.world : parent, uniqueNumber());
+  // Named after its variable, so that the two arms of a branch make the same one.
+  const std::uint64_t name =
+      kind == Group::Kind::Duplicate ? mixHash(id_, place.path) : uniqueNumber();
+  const PathId comm = paths_.group(kind, outgrowsParent ? paths_.world : parent, name,
+                                   place.isOneOfMany || paths_[place.path].hasItem);
   if (kind == Group::Kind::Split && isFinalRun_)
     values_.markColour(colour, comm);
   const ValueId handle =
@@ -307,7 +316,8 @@ void Interpreter::writeOutputs(const CallInfo &info, PathId comm, CallFrame &fra
     case Role::NewComm:
     case Role::NewWin:
     case Role::NewFile:
-      memory_.assign({deref(argument).path, none, false}, newCommunicator(info, comm, frame));
+      memory_.assign({deref(argument).path, none, false},
+                     newCommunicator(info, comm, deref(argument), frame));
       continue;
     case Role::Rank:
       value = source(Step::Kind::Rank, comm, 1);

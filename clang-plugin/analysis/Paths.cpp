@@ -87,11 +87,11 @@ PathId Paths::cellOf(PathId path, unsigned names) {
   return cell;
 }
 
-PathId Paths::group(Group::Kind kind, PathId parent, std::uint64_t site) {
+PathId Paths::group(Group::Kind kind, PathId parent, std::uint64_t site, bool isOneOfMany) {
   const auto [found, isNew] = groupIds_.try_emplace(mixHash(site, parent) >> 1);
   if (isNew) {
     found->second = root(Path::Kind::Group, groups_.size());
-    groups_.push_back({kind, parent});
+    groups_.push_back({kind, parent, isOneOfMany});
   }
   return found->second;
 }

@@ -57,6 +57,8 @@ struct Group {
 
   Kind kind;
   PathId parent = none;
+  /// Whether it stands for all the communicators of an array.
+  bool isOneOfMany = false;
 };
 
 class Paths {
@@ -84,7 +86,7 @@ public:
   /// The last field or global on the path, or `none`.
   SymbolId lastName(PathId path) const;
 
-  PathId group(Group::Kind kind, PathId parent, std::uint64_t site);
+  PathId group(Group::Kind kind, PathId parent, std::uint64_t site, bool isOneOfMany = false);
   /// Null for a communicator whose origin is unknown. Lasts until the next group is made.
   const Group *groupOf(PathId comm) const;
   /// The communicator that this one duplicates, or itself.

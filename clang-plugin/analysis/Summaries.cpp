@@ -135,7 +135,8 @@ Reference Interpreter::mapPlace(PathId path, CallFrame &frame) {
     break;
   case Path::Kind::Group:
     if (const Group group = *paths_.groupOf(path); group.parent != none)
-      place.path = paths_.group(group.kind, mapPlace(group.parent, frame).path, uniqueNumber(path));
+      place.path = paths_.group(group.kind, mapPlace(group.parent, frame).path, uniqueNumber(path),
+                                group.isOneOfMany);
     break;
   case Path::Kind::Deref: {
     const ValueId pointer = mapValue(step.parent, frame);

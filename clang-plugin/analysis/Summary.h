@@ -87,6 +87,8 @@ struct Event {
   bool blocks = true;
   bool isReduction = false;
   std::array<Known, std::size(comparedRoles)> arguments;
+  /// For an argument that a branch picks from two constants, the second.
+  std::array<Known, std::size(comparedRoles)> alternatives{};
 };
 
 /// The collectives on one communicator.

@@ -10,6 +10,8 @@
 namespace mpilint {
 namespace {
 
+constexpr unsigned maxFormulaDepth = 4;
+
 std::uint64_t numberOf(Operator op, const Value &a, const Value &b) {
   const auto combined = [](Operator how, std::uint64_t x, std::uint64_t y) {
     return mixHash(mixHash(static_cast<unsigned>(how), x), y);
@@ -149,7 +151,7 @@ ValueId Values::binary(Operator op, ValueId a, ValueId b) {
   const ValueId id = add(numberOf(op, left, right), {a, b});
   if (op == Operator::Add)
     values_[id].sum = id;
-  values_[id].isRemainder = op == Operator::Remainder;
+  values_[id].op = op;
   if (left.known.constant || right.known.constant) {
     const ValueId other = right.known.constant ? a : b;
     Value &result = values_[id];
@@ -241,6 +243,53 @@ ValueId Values::reductionIn(ValueId value) const {
   return none;
 }
 
+ValueId Values::original(ValueId value) const {
+  constexpr unsigned maxAliases = 16;
+  for (unsigned i = 0; i < maxAliases && values_[value].inputs.size() == 1 &&
+                       values_[values_[value].inputs.front()].number == values_[value].number;
+       ++i)
+    value = values_[value].inputs.front();
+  return value;
+}
+
+std::optional<std::pair<Known, Known>> Values::twoConstants(ValueId value) const {
+  const Value &choice = values_[original(value)];
+  if (!choice.picksConstant || choice.inputs.size() != 3)
+    return std::nullopt;
+  const Known &first = values_[choice.inputs[0]].known;
+  const Known &second = values_[choice.inputs[1]].known;
+  return first.constant && second.constant ? std::optional(std::pair(first, second)) : std::nullopt;
+}
+
+std::uint64_t Values::variableOf(ValueId formula,
+                                 llvm::SmallVectorImpl<std::int64_t> &constants) const {
+  for (unsigned depth = 0;; ++depth) {
+    const Value &value = values_[original(formula)];
+    if (value.op == Operator::Other || depth == maxFormulaDepth)
+      return value.number;
+    const bool isFirstConstant = values_[value.inputs[0]].known.constant.has_value();
+    const std::optional<std::int64_t> constant =
+        values_[value.inputs[!isFirstConstant]].known.constant;
+    if (!constant)
+      return value.number;
+    constants.push_back(*constant);
+    formula = value.inputs[isFirstConstant];
+  }
+}
+
+std::optional<std::int64_t> Values::resultAt(ValueId formula, std::int64_t variable,
+                                             unsigned depth) const {
+  const Value &value = values_[original(formula)];
+  if (value.op == Operator::Other || depth == maxFormulaDepth)
+    return variable;
+  std::optional<std::int64_t> left = values_[value.inputs[0]].known.constant;
+  std::optional<std::int64_t> right = values_[value.inputs[1]].known.constant;
+  if (!left && !right)
+    return variable;
+  (left ? right : left) = resultAt(value.inputs[left.has_value()], variable, depth + 1);
+  return left && right ? fold(value.op, *left, *right) : std::nullopt;
+}
+
 std::vector<Colour> Values::settleColours() {
   constexpr std::size_t maxSteps = 32;
   std::vector<Colour> settled;
@@ -312,9 +361,11 @@ Leaves Values::leavesOf(ValueId start, Use use) {
     weight *= value.leaf.weight;
     // Every member of a communicator holds a handle to it, and most likely the object around it.
     if (const PathId target = value.known.target; use.comm != none && target != none)
-      if (paths_.isAncestor(target, use.comm) ||
+      if (paths_.isAncestor(target, paths_.members(use.comm)) ||
           (paths_.groupOf(target) && paths_.members(target) == paths_.members(use.comm)))
-        weight *= paths_[target].length == paths_[use.comm].length ? 0 : confidence::doubtful;
+        weight *= paths_[target].length == paths_[paths_.members(use.comm)].length
+                      ? 0
+                      : confidence::doubtful;
     if (uniformOn == none)
       uniformOn = value.leaf.uniformOn;
     if (const auto colour = colours_.find(keyOf(value.number));

@@ -31,7 +31,8 @@ struct Value {
   bool picksConstant = false;
   /// For a comparison with a constant: the other operand.
   ValueId subject = none;
-  bool isRemainder = false;
+  /// What makes it from its two inputs, if it is that simple.
+  Operator op = Operator::Other;
   Meaning meaning = Meaning::None;
   /// For a sum: the value that has the two addends as its inputs.
   ValueId sum = none;
@@ -89,6 +90,14 @@ public:
   /// Gives `to` the standing of a collective's result if `from` has it.
   void inheritAgreement(ValueId to, ValueId from);
 
+  /// The two constants of which the value is one.
+  std::optional<std::pair<Known, Known>> twoConstants(ValueId value) const;
+  /// The number of the one value that this is a formula of. Adds the formula's constants.
+  std::uint64_t variableOf(ValueId formula, llvm::SmallVectorImpl<std::int64_t> &constants) const;
+  /// The formula's result where its variable has the given value.
+  std::optional<std::int64_t> resultAt(ValueId formula, std::int64_t variable,
+                                       unsigned depth = 0) const;
+
   /// The value is a split's colour, so it, and any condition that picked it, is uniform on `comm`.
   void markColour(ValueId value, PathId comm) { pendingColours_.emplace_back(value, comm); }
   void markColourNumber(std::uint64_t number, PathId comm) { colours_[keyOf(number)] = comm; }
@@ -115,6 +124,7 @@ private:
     bool isImplicit = false;
   };
 
+  ValueId original(ValueId value) const;
   ValueId simplify(Operator op, ValueId a, ValueId b);
   PathId commonTarget(PathId a, PathId b, std::uint64_t number);
   TrailId trailTo(std::uint32_t visit);

@@ -124,6 +124,8 @@ private:
   }
 
   std::string valueText(const Known &known) const {
+    if (!known.constant)
+      return "a variable";
     return known.target != none ? solver_.program.symbols[solver_.paths[known.target].index].name
                                 : std::to_string(*known.constant);
   }

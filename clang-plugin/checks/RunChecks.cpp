@@ -2,6 +2,7 @@
 #include "clang-plugin/checks/RunChecks.h"
 
 #include "clang-plugin/analysis/Confidence.h"
+#include "clang-plugin/checks/CollectiveInTask.h"
 #include "clang-plugin/checks/DirectMpiCall.h"
 #include "clang-plugin/checks/Divergence.h"
 #include "clang-plugin/checks/Evidence.h"
@@ -49,6 +50,7 @@ Results runChecks(Program program, const Project &project, CheckSet checks,
   Solver solver(program, project, listVaryingBranches);
   solver.solve();
   checkDivergence(solver, checks, results.findings);
+  checkCollectiveInTask(solver, results.findings);
   keepWanted(results.findings, project, checks);
   results.collectiveFunctions = listCollectiveFunctions(solver, project);
 

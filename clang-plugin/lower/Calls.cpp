@@ -83,7 +83,8 @@ ExprId FunctionLowering::lowerCall(const CallExpr &call, ExprId into) {
   const clang::Expr *object = nullptr;
   if (const auto *member = dyn_cast<CXXMemberCallExpr>(&call)) {
     object = member->getImplicitObjectArgument();
-  } else if (method && isa<CXXOperatorCallExpr>(call) && !method->isExplicitObjectMemberFunction()) {
+  } else if (method && isa<CXXOperatorCallExpr>(call) &&
+             !method->isExplicitObjectMemberFunction()) {
     object = arguments.front();
     arguments = arguments.drop_front();
   }
@@ -115,8 +116,8 @@ ExprId FunctionLowering::lowerCall(const CallExpr &call, ExprId into) {
   const llvm::StringRef name = callee->getIdentifier() ? callee->getName() : "";
   if (callee->getBuiltinID() != 0 || isInStd(*callee)) {
     moveTo(call.getExprLoc());
-    const LibraryCall library{call, *callee, name, callee->getOverloadedOperator(), object,
-                              arguments};
+    const LibraryCall library{call,   *callee,  name, callee->getOverloadedOperator(),
+                              object, arguments};
     if (const ExprId result = lowerLibraryCall(library, into); result != none)
       return result;
   }
@@ -148,7 +149,8 @@ ExprId FunctionLowering::lowerConstruct(const CXXConstructExpr &expr, ExprId int
   const ExprId result = orTemporary(into);
   const ExprId object = expr.getType()->isArrayType() ? b_.item(result) : result;
   const bool isBase = expr.getConstructionKind() != CXXConstructionKind::Complete;
-  if (copiesMembers(constructor) || (isInStd(constructor) && constructor.isCopyOrMoveConstructor())) {
+  if (copiesMembers(constructor) ||
+      (isInStd(constructor) && constructor.isCopyOrMoveConstructor())) {
     b_.copy(object, place(expr.getArg(0)));
   } else if (constructor.isTrivial()) {
     if (!isBase)
@@ -196,7 +198,8 @@ void FunctionLowering::destroy(ExprId object, QualType type, bool dynamic) {
     return destroyLibraryObject(object, *record);
   if (const CXXDestructorDecl *destructor = record->getDestructor())
     emitCall(none, functionValue(*destructor), b_.address(object), {},
-             Instruction::Cleanup | (dynamic && destructor->isVirtual() ? Instruction::Virtual : 0));
+             Instruction::Cleanup |
+                 (dynamic && destructor->isVirtual() ? Instruction::Virtual : 0));
 }
 
 void FunctionLowering::destroyPointee(ExprId pointer, QualType type) {

@@ -12,19 +12,32 @@ namespace {
 
 Operator operatorOf(BinaryOperatorKind kind) {
   switch (kind) {
-  case BO_EQ: return Operator::Equal;
-  case BO_NE: return Operator::NotEqual;
-  case BO_LT: return Operator::Less;
-  case BO_LE: return Operator::LessEqual;
-  case BO_GT: return Operator::Greater;
-  case BO_GE: return Operator::GreaterEqual;
-  case BO_Add: return Operator::Add;
-  case BO_Sub: return Operator::Subtract;
-  case BO_Mul: return Operator::Multiply;
-  case BO_Div: return Operator::Divide;
-  case BO_Rem: return Operator::Remainder;
-  case BO_And: return Operator::BitAnd;
-  default: return Operator::Other;
+  case BO_EQ:
+    return Operator::Equal;
+  case BO_NE:
+    return Operator::NotEqual;
+  case BO_LT:
+    return Operator::Less;
+  case BO_LE:
+    return Operator::LessEqual;
+  case BO_GT:
+    return Operator::Greater;
+  case BO_GE:
+    return Operator::GreaterEqual;
+  case BO_Add:
+    return Operator::Add;
+  case BO_Sub:
+    return Operator::Subtract;
+  case BO_Mul:
+    return Operator::Multiply;
+  case BO_Div:
+    return Operator::Divide;
+  case BO_Rem:
+    return Operator::Remainder;
+  case BO_And:
+    return Operator::BitAnd;
+  default:
+    return Operator::Other;
   }
 }
 
@@ -50,7 +63,8 @@ const clang::Expr *unwrap(const clang::Expr *expr) {
   if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(expr))
     return rewritten->getSemanticForm();
   if (const auto *list = dyn_cast<InitListExpr>(expr);
-      list && list->getNumInits() == 1 && (!list->getType()->isAggregateType() || list->isTransparent()))
+      list && list->getNumInits() == 1 &&
+      (!list->getType()->isAggregateType() || list->isTransparent()))
     return list->getInit(0);
   return nullptr;
 }
@@ -182,8 +196,7 @@ ExprId FunctionLowering::lowerReference(const DeclRefExpr &expr) {
 
 ExprId FunctionLowering::lowerMember(const MemberExpr &expr) {
   const ValueDecl &member = *expr.getMemberDecl();
-  const ExprId owner =
-      expr.isArrow() ? b_.deref(value(expr.getBase())) : place(expr.getBase());
+  const ExprId owner = expr.isArrow() ? b_.deref(value(expr.getBase())) : place(expr.getBase());
   if (const auto *function = dyn_cast<FunctionDecl>(&member))
     return functionValue(*function);
   if (const auto known = isa<FieldDecl>(member) ? std::nullopt : integerValue(expr, context_))

@@ -101,7 +101,8 @@ ExprId FunctionLowering::digest(Arguments arguments) {
     const ExprId part = isObject(type) ? b_.contents(place(argument)) : value(argument);
     result = b_.mix(result, part);
     if (type->isPointerType() || libraryName(type).contains("iterator"))
-      result = b_.mix(result, b_.contents(b_.deref(isObject(type) ? b_.load(b_.at(part).a) : part)));
+      result =
+          b_.mix(result, b_.contents(b_.deref(isObject(type) ? b_.load(b_.at(part).a) : part)));
   }
   return result;
 }
@@ -193,8 +194,13 @@ void FunctionLowering::noteSharing(QualType type, std::uint16_t flags) {
 
 void FunctionLowering::constructForwarded(ExprId target, const LibraryCall &call, QualType type) {
   const CXXRecordDecl *record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
-  const CXXConstructorDecl *constructor =
-      record && !isInStd(*record) ? ConstructorSearch(*record).in(&call.callee) : nullptr;
+  const bool isThread = isOneOf(libraryName(record), {"thread", "jthread"});
+  const CXXConstructorDecl *constructor = record && (!isInStd(*record) || isThread)
+                                              ? ConstructorSearch(*record).in(&call.callee)
+                                              : nullptr;
+  if (isThread && constructor)
+    return emitCall(none, functionValue(*constructor), b_.address(target),
+                    lowerArguments(call.arguments));
   if (!constructor || !constructor->isUserProvided()) {
     if (call.arguments.size() == 1 &&
         (!record || isPointerLike(libraryName(record)) ||
@@ -322,7 +328,14 @@ ExprId FunctionLowering::lowerLibraryFunction(const LibraryCall &call) {
   if (arguments.empty())
     return none;
   const clang::Expr *first = arguments.front();
-  if (name == "realloc" || name == "free" || name.ends_with("_pointer_cast"))
+  if (name == "realloc") {
+    const ExprId old = b_.hold(value(first));
+    digest(arguments.drop_front());
+    const ExprId object = b_.create();
+    b_.copy(object, b_.deref(old));
+    return b_.address(object);
+  }
+  if (name == "free" || name.ends_with("_pointer_cast"))
     return value(first);
   if (isOneOf(name, {"memcpy", "memmove", "memset"}) && arguments.size() == 3) {
     const ExprId to = value(first);

@@ -385,7 +385,9 @@ void FunctionLowering::lowerDirective(const Stmt &stmt) {
   if (isa<OMPSingleDirective, OMPMasterDirective, OMPMaskedDirective, OMPParallelMasterDirective,
           OMPParallelMaskedDirective, OMPOrderedDirective>(stmt))
     b_.flags &= ~Instruction::Concurrent;
-  else if (isOpenMPParallelDirective(kind) || isOpenMPTaskingDirective(kind))
+  else if (isOpenMPTaskingDirective(kind))
+    b_.flags |= Instruction::Concurrent | Instruction::InTask;
+  else if (isOpenMPParallelDirective(kind))
     b_.flags |= Instruction::Concurrent;
   statement(directive->getRawStmt());
   b_.flags = outer;

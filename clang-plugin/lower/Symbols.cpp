@@ -237,8 +237,9 @@ SymbolId Symbols::field(const ValueDecl &decl) {
   const auto *member = dyn_cast<FieldDecl>(&decl);
   // Captures have no names, and those of one lambda may share a place.
   const unsigned position = member && !member->getIdentifier() ? member->getFieldIndex() : 0;
-  symbol.key = keyFrom(symbol.name, keyFrom(llvm::sys::path::filename(unit_.symbols[home.file].name),
-                                            std::uint64_t{home.line} << 16 | position));
+  symbol.key =
+      keyFrom(symbol.name, keyFrom(llvm::sys::path::filename(unit_.symbols[home.file].name),
+                                   std::uint64_t{home.line} << 16 | position));
   addAnnotations(decl, none, symbol);
   const SymbolId id = add(std::move(symbol));
   byDecl_[&decl] = id;

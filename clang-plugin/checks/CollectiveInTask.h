@@ -1,0 +1,10 @@
+// collective-in-task.
+#pragma once
+
+#include "clang-plugin/analysis/Solver.h"
+
+namespace mpilint {
+
+void checkCollectiveInTask(const Solver &solver, std::vector<Finding> &findings);
+
+} // namespace mpilint
