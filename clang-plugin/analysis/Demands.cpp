@@ -271,8 +271,10 @@ void Interpreter::addFallbacks() {
 
 void Interpreter::connectDemands(const Balance *balance) {
   const auto doubt = [&](Use use) {
-    return use.comm != none && balance && balance->hasCounterpart(use.block) ? confidence::doubtful
-                                                                             : 1;
+    if (use.comm == none || !balance)
+      return 1.0F;
+    const bool isNarrowed = flow_[use.block].inLoop && llvm::is_contained(trace_.narrowed, use.comm);
+    return isNarrowed || balance->hasCounterpart(use.block) ? confidence::doubtful : 1.0F;
   };
   for (PendingSink &pending : trace_.sinks) {
     Sink &sink = pending.sink;

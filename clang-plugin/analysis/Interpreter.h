@@ -216,6 +216,8 @@ private:
     std::vector<PendingSink> sinks;
     std::vector<std::pair<BlockId, Forwarded>> forwarded;
     std::vector<Status> statuses;
+    /// Communicators that a loop splits, and may replace by the part for its next pass.
+    std::vector<PathId> narrowed;
     std::vector<std::uint64_t> sentNumbers;
     /// The entry paths that guard the collectives, or `none` for any other guard.
     std::vector<PathId> latches;

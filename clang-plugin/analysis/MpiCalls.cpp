@@ -144,7 +144,8 @@ void Interpreter::requireArguments(const CallInfo &info, PathId comm, TrailId ch
       require(argument(role), comm, role, chain);
   for (const Role array : {info.family == Family::ReduceScatter ? Role::RecvCounts : Role::Extents,
                            info.has(Role::NewFile) ? Role::Other : Role::RemainDims})
-    if (info.has(array))
+    // An array on the heap is often reused, and what it held before would count too.
+    if (info.has(array) && paths_.cell(deref(argument(array)).path) == none)
       require(digestOf(argument(array)), comm, array, chain);
   if (info.isReduction()) {
     if (info.has(Role::Count))
@@ -286,6 +287,8 @@ ValueId Interpreter::newCommunicator(const CallInfo &info, PathId parent, Refere
       kind == Group::Kind::Duplicate ? mixHash(id_, place.path) : uniqueNumber();
   const PathId comm = paths_.group(kind, outgrowsParent ? paths_.world : parent, name,
                                    place.isOneOfMany || paths_[place.path].hasItem);
+  if (kind == Group::Kind::Split && flow_[block_].inLoop)
+    trace_.narrowed.push_back(parent);
   if (kind == Group::Kind::Split && isFinalRun_)
     values_.markColour(colour, comm);
   const ValueId handle =

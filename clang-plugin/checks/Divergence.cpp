@@ -178,7 +178,8 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
   };
   std::set<std::pair<SymbolId, std::uint32_t>> guiltyLines;
   std::map<Place, std::size_t> byPlace;
-  for (const auto &[weight, sink] : likely) {
+  std::map<Site, unsigned> blamed;
+  for (auto [weight, sink] : likely) {
     const bool isBranch =
         sink->kind == Sink::Kind::Branch || sink->kind == Sink::Kind::ArmArguments;
     if (isBranch && guiltyLines.contains(lineOf(sink->site)))
@@ -188,6 +189,15 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
     if (llvm::any_of(cause, [&](const Step &step) {
           return step.kind == Step::Kind::Chosen && guiltyLines.contains(lineOf(step.site));
         }))
+      continue;
+    // Code in use does not hang in many places for one faint reason: the reason is more likely wrong.
+    constexpr unsigned maxBlames = 2;
+    const auto chosen = llvm::find_if(cause, [&](const Step &step) {
+      return step.kind == Step::Kind::Chosen && step.site.function != sink->site.function;
+    });
+    if (chosen != cause.end() && weight < confidence::received && ++blamed[chosen->site] > maxBlames)
+      weight *= confidence::doubtful;
+    if (weight < least)
       continue;
     if (isBranch)
       guiltyLines.insert(lineOf(sink->site));
