@@ -2,6 +2,9 @@
 // their product decides which check reports the finding, if any.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 namespace mpilint::confidence {
 
 /// From here on a finding is on by default.
@@ -17,7 +20,10 @@ inline constexpr float doubtful = 0.15F;
 inline constexpr float chosenByBranch = 0.9F;
 /// What a branch does to memory, at each call or field through which it is seen. A condition that
 /// is local and harmless, such as a lazy allocation, marks far more than it truly changes.
-inline constexpr float distantBranch = 0.7F;
+/// In a large program some such branch touches nearly everything, so it counts for less there.
+inline float distantBranch(std::size_t functionCount) {
+  return std::clamp(1.1F - 0.2F * std::log10(static_cast<float>(functionCount + 1)), 0.5F, 0.8F);
+}
 /// Any other dependence, at each call through which it is seen.
 inline constexpr float acrossCall = 0.96F;
 /// A collective that a function makes on only some of its paths.

@@ -164,7 +164,7 @@ llvm::SmallVector<Dependences::Edge, 4> Interpreter::edgesOf(const Demand &deman
   for (const Leaf &leaf : values_.leavesOf(demand.value, demand.use)) {
     Dependences::Edge edge{.weight = demand.weight * leaf.weight * relevance(leaf, comm)};
     if (leaf.isImplicit && ownCell != none)
-      edge.weight *= confidence::distantBranch;
+      edge.weight *= solver_.distantBranch;
     if (edge.weight < confidence::negligible)
       continue;
     if (leaf.kind == Leaf::Kind::Source || leaf.kind == Leaf::Kind::Membership) {

@@ -43,6 +43,9 @@ public:
   void noteHandleStore(SymbolId name, bool isSubgroup);
 
   void solve();
+#ifdef MPILINT_TUNING
+  void dump(const Program &program);
+#endif
   /// From 0 to 1, how likely it is to differ between ranks.
   float likelihood(VertexId vertex) const { return vertices_[vertex].likelihood; }
   /// The trails along the likeliest way to a source.
@@ -73,8 +76,8 @@ private:
 
   Paths &paths_;
   std::vector<Vertex> vertices_;
-  std::deque<Origin> origins_;
-  std::deque<Edge> edges_;
+  std::vector<Origin> origins_;
+  std::vector<Edge> edges_;
   llvm::DenseMap<PathId, VertexId> cells_;
   /// By name: the stores of a subgroup's handle, and all stores of any pointer or handle.
   llvm::DenseMap<SymbolId, std::pair<unsigned, unsigned>> handleStores_;

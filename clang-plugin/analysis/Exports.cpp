@@ -120,7 +120,7 @@ void Interpreter::exportEffects() {
     const bool isResult = paths_[slot->path].kind == Path::Kind::Local;
     for (Leaves *leaves : {&effect.value.leaves, &effect.rest})
       for (Leaf &leaf : *leaves)
-        leaf.weight *= leaf.isImplicit && !isResult ? confidence::distantBranch
+        leaf.weight *= leaf.isImplicit && !isResult ? solver_.distantBranch
                        : leaf.kind == Leaf::Kind::Source && !leaf.isImplicit ? 1
                                                                              : confidence::acrossCall;
     if (slot->like != none)

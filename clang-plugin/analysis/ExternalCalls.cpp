@@ -81,7 +81,9 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
     values_[result].known.target = values_[first].known.target;
   if (name.ends_with("open") || name.ends_with("dup")) {
     values_[result].known.target = paths_.fresh(uniqueNumber());
-    memory_.fill(deref(result), values_.add(uniqueNumber(0xf1), inputs));
+    // Files that ranks read under their own names often start with the same header.
+    memory_.fill(deref(result), values_.weighted(values_.add(uniqueNumber(0xf1), inputs),
+                                                 name.ends_with("dup") ? 1 : solver_.distantBranch * solver_.distantBranch));
   } else {
     values_[result].picker = inputs;
   }

@@ -23,15 +23,16 @@ Interpreter::Interpreter(Solver &solver, FunctionId id, Context context, Purpose
 
 std::unique_ptr<Summary> Interpreter::run() {
   classifyLocals();
-  bool hasLoop = false;
-  for (BlockId at = 0; at < flow_.size(); ++at)
-    hasLoop |= flow_[at].inLoop;
-  if (hasLoop) {
-    runBlocks();
+  BlockId pastLoops = flow_.size();
+  while (pastLoops > 0 && !flow_[pastLoops - 1].inLoop)
+    --pastLoops;
+  if (pastLoops > 0) {
+    runBlocks(pastLoops);
+    firstWriteOf_.push_back(memory_.written.size());
     firstWrites_ = std::move(memory_.written);
   }
   isFinalRun_ = true;
-  runBlocks();
+  runBlocks(flow_.size());
 
   flow_.findGuards();
   connectGates();
@@ -107,7 +108,7 @@ void Interpreter::classifyLocals() {
     locals_[i].isRegister = stores[i] == 1 && !locals_[i].escapes && function_.locals[i].empty();
 }
 
-void Interpreter::runBlocks() {
+void Interpreter::runBlocks(BlockId end) {
   trace_ = Trace();
   trace_.arrivals.resize(flow_.size());
   trace_.conditions.assign(flow_.size(), none);
@@ -115,7 +116,7 @@ void Interpreter::runBlocks() {
   trace_.endsInOrder.assign(flow_.size(), false);
   memory_.written.clear();
   trace_.arrivals[0].push_back({none, {}});
-  for (block_ = 0; block_ < flow_.size(); ++block_) {
+  for (block_ = 0; block_ < end; ++block_) {
     Block &block = flow_[block_];
     if (isFinalRun_)
       memory_.written.clear();

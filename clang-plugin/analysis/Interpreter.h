@@ -69,7 +69,7 @@ private:
 
   // Interpreter.cpp: instructions and expressions.
   void classifyLocals();
-  void runBlocks();
+  void runBlocks(BlockId end);
   void runBlock();
   void leaveBlock(const Instruction &last, bool returns);
   void execute(const Instruction &instruction);

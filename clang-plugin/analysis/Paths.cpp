@@ -30,12 +30,23 @@ PathId Paths::intern(PathId parent, Path::Kind kind, std::uint32_t index) {
   return found->second;
 }
 
-PathId Paths::root(Path::Kind kind, std::uint32_t index) { return intern(none, kind, index); }
+PathId Paths::root(Path::Kind kind, std::uint32_t index) {
+  if (kind != Path::Kind::Local)
+    return intern(none, kind, index);
+  while (locals_.size() <= index)
+    locals_.push_back(intern(none, kind, locals_.size()));
+  return locals_[index];
+}
 
 PathId Paths::child(PathId parent, Path::Kind kind, std::uint32_t index) {
   constexpr unsigned maxLength = 12;
-  return intern(paths_[parent].length < maxLength ? parent : fresh(mixHash(parent, 0)), kind,
-                index);
+  if (kind == Path::Kind::Deref && paths_[parent].pointee != 0)
+    return paths_[parent].pointee;
+  const PathId path =
+      intern(paths_[parent].length < maxLength ? parent : fresh(mixHash(parent, 0)), kind, index);
+  if (kind == Path::Kind::Deref)
+    paths_[parent].pointee = path;
+  return path;
 }
 
 PathId Paths::rebase(PathId path, PathId from, PathId to) {
@@ -68,6 +79,16 @@ SymbolId Paths::lastName(PathId path) const {
 }
 
 PathId Paths::cellOf(PathId path, unsigned names) {
+  if (path == none)
+    return none;
+  if (paths_[path].cells[names - 1] == 0) {
+    const PathId cell = makeCell(path, names);
+    paths_[path].cells[names - 1] = cell;
+  }
+  return paths_[path].cells[names - 1];
+}
+
+PathId Paths::makeCell(PathId path, unsigned names) {
   llvm::SmallVector<std::pair<Path::Kind, std::uint32_t>, 8> steps;
   unsigned found = 0;
   for (; path != none && found < names; path = paths_[path].parent) {

@@ -5,6 +5,8 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <array>
+
 namespace mpilint {
 
 using PathId = std::uint32_t;
@@ -43,6 +45,9 @@ struct Path {
   std::uint32_t index = 0;
   PathId parent = none;
   PathId root = none;
+  /// Remembered, since they are asked for all the time. Zero until then.
+  PathId pointee = 0;
+  std::array<PathId, 2> cells{};
 };
 
 struct Group {
@@ -101,9 +106,11 @@ public:
 private:
   PathId intern(PathId parent, Path::Kind kind, std::uint32_t index);
   PathId cellOf(PathId path, unsigned names);
+  PathId makeCell(PathId path, unsigned names);
 
   std::vector<Path> paths_;
   llvm::DenseMap<std::uint64_t, PathId> ids_;
+  std::vector<PathId> locals_;
   std::vector<Group> groups_;
   llvm::DenseMap<std::uint64_t, PathId> groupIds_;
 };

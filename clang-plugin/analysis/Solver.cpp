@@ -19,7 +19,7 @@ Program &prepared(Program &program) {
 
 Solver::Solver(Program &program, const Project &project, bool observeBranches)
     : program(prepared(program)), models(program, project), calls(program, models),
-      observeBranches(observeBranches), summaries_(program.functions.size()),
+      observeBranches(observeBranches), distantBranch(confidence::distantBranch(program.functions.size())), summaries_(program.functions.size()),
       settled_(program.functions.size()) {}
 
 void Solver::solve() {
@@ -35,6 +35,9 @@ void Solver::solve() {
   }
   dependences.solve();
   followStatuses();
+#ifdef MPILINT_TUNING
+  if (getenv("CELLS")) dependences.dump(program);
+#endif
 }
 
 const Summary *Solver::summary(FunctionId function, const Context &context) {

@@ -74,6 +74,7 @@ public:
   const Models models;
   const CallGraph calls;
   const bool observeBranches;
+  const float distantBranch;
   Paths paths;
   Trails trails;
   Dependences dependences{paths};

@@ -2,9 +2,8 @@
 // parts, so that joining two costs the same however long they are.
 #pragma once
 
+#include "clang-plugin/analysis/Pool.h"
 #include "clang-plugin/analysis/Program.h"
-
-#include <deque>
 
 namespace mpilint {
 
@@ -41,14 +40,14 @@ struct Step {
 class Trails {
 public:
   TrailId single(Step step) {
-    links_.push_back({step, false});
+    links_.add(Link{step, false});
     return links_.size() - 1;
   }
 
   TrailId join(TrailId first, TrailId second) {
     if (first == none || second == none)
       return first == none ? second : first;
-    links_.push_back({{.site = {first, second}}, true});
+    links_.add(Link{{.site = {first, second}}, true});
     return links_.size() - 1;
   }
 
@@ -76,7 +75,7 @@ private:
     bool isJoin;
   };
 
-  std::deque<Link> links_;
+  Pool<Link> links_;
 };
 
 } // namespace mpilint

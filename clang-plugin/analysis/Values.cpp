@@ -42,7 +42,7 @@ std::uint64_t numberOf(Operator op, const Value &a, const Value &b) {
 } // namespace
 
 ValueId Values::add(std::uint64_t number, llvm::ArrayRef<ValueId> inputs) {
-  Value &value = values_.emplace_back();
+  Value &value = values_.add();
   value.number = number;
   for (const ValueId input : inputs)
     if (input != none)
@@ -347,8 +347,9 @@ TrailId Values::trailTo(std::uint32_t visit) {
 Leaves Values::leavesOf(ValueId start, Use use) {
   if (values_[start].known.constant)
     return {};
-  constexpr std::size_t maxVisits = 600;
-  constexpr std::size_t maxLeaves = 12;
+  // Most searches are for stores and summaries, and those can afford to miss the far ends.
+  const std::size_t maxVisits = use.comm != none ? 600 : 96;
+  const std::size_t maxLeaves = use.comm != none ? 12 : 8;
   seenIn_.resize(values_.size());
   stepTrails_.resize(values_.size(), none);
   ++search_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clang-plugin/analysis/FlowGraph.h"
+#include "clang-plugin/analysis/Pool.h"
 #include "clang-plugin/analysis/Summary.h"
 
 namespace mpilint {
@@ -131,7 +132,7 @@ private:
 
   Paths &paths_;
   Trails &trails_;
-  std::deque<Value> values_;
+  Pool<Value> values_;
   std::vector<std::pair<ValueId, PathId>> pendingColours_;
   llvm::DenseMap<std::uint64_t, PathId> colours_;
   llvm::DenseMap<std::uint64_t, Reduction> reduced_;
