@@ -13,6 +13,15 @@ constexpr int shapeBits = 20;
 const Slot *roundSlot(const SlotBlock &block, unsigned slot) { return &block.rounds[slot]; }
 const Slot *verdictSlot(const SlotBlock &block, unsigned) { return &block.verdict; }
 
+void prefetchForWriting(const void *line) {
+#ifdef __x86_64__
+  // Compilers emit it only for a named processor, though every x86-64 one accepts it.
+  asm volatile("prefetchw %0" : : "m"(*static_cast<const char *>(line)));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 template <class Block> auto &startOf(Block &block, std::uint64_t number) {
   return block.starts[number % block.starts.size()];
 }
@@ -154,6 +163,10 @@ std::optional<Tally> Rounds::meet(std::uint64_t number, Wait wait, const Tally &
     if (met && own_)
       own_->verdict.write(round_, total);
   }
+  // Its readers are done with the other slot. Taking its line back now, while the call goes on,
+  // saves the next round one of its two transfers.
+  if (own_)
+    prefetchForWriting(&own_->rounds[lastSlot_ ^ 1]);
   released_ |= !met;
   return met ? std::optional(total) : std::nullopt;
 }

@@ -181,7 +181,20 @@ private:
     return names;
   }
 
+  /// On an intercommunicator the roots must differ, so only their effect shows a wrong one.
+  bool namesRootThatIsNone() const {
+    const auto rootAt = [&](int rank) {
+      const RankSnapshot *snapshot = scene_.snapshot.rank(rank);
+      const auto found = snapshot ? snapshot->find(key_.first, key_.second) : RankSnapshot::Found{};
+      return found ? found.entry->call.root : CollectiveCall::noRank;
+    };
+    return rootAt(odd_->oddSender) == CollectiveCall::rootNearby ||
+           rootAt(oddReceiver_) == CollectiveCall::rootNearby;
+  }
+
   std::string difference(bool isError) const {
+    if (odd_ && namesRootThatIsNone())
+      return "The root differs: one group names a rank of the other that passes MPI_PROC_NULL.";
     if (odd_ && bytesDiffer(*odd_))
       return fmt::format("The counts differ: rank {} sends {} bytes to rank {}, which expects {}.",
                          odd_->oddSender, odd_->values[CollectiveCall::SendBytes], oddReceiver_,

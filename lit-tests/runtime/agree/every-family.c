@@ -147,9 +147,7 @@ int main(int argc, char **argv) {
     MPI_Win_fence(rank ? MPI_MODE_NOPUT : 0, window);
     MPI_Win_free(&window);
   }
-  // Leaving a communicator unfreed on some ranks does no harm.
-  if (rank == 0)
-    MPI_Comm_free(&merged);
+  MPI_Comm_free(&merged);
 
   MPI_Allreduce(MPI_IN_PLACE, &digest, 1, MPI_UNSIGNED, MPI_BXOR, MPI_COMM_WORLD);
   if (rank == 0)

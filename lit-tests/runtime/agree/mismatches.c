@@ -125,7 +125,7 @@ int main(int argc, char **argv) {
   // RUN: %{fails}
   // INTER: rank 0 {{ *}}MPI_Bcast(count=1, MPI_INT, root=0)
   // INTER: rank 2 {{ *}}MPI_Bcast(count=1, MPI_INT, root=MPI_ROOT)
-  // INTER: The root differs.
+  // INTER: The root differs: one group names a rank of the other that passes MPI_PROC_NULL.
   CASE(INTER) {
     MPI_Comm side;
     MPI_Comm_split(world, rank > 0, 0, &side);

@@ -12,7 +12,7 @@ subroutine by_header(total, count)
   include 'mpif.h'
   integer :: total(2), count, error
   ! HEADER: error: ranks disagree at collective #1 on MPI_COMM_WORLD
-  ! HEADER: rank 1 {{ *}}MPI_Allreduce(count=2, MPI_INTEGER, MPI_SUM)
+  ! HEADER: rank 1 {{ *}}MPI_Allreduce(MPI_IN_PLACE, count=2, MPI_INTEGER, MPI_SUM)
   ! HEADER-NEXT: by_header{{_? *}}fortran.f90:[[@LINE+1]]
   call MPI_Allreduce(MPI_IN_PLACE, total, count, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, error)
 end subroutine
