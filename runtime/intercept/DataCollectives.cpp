@@ -1,5 +1,6 @@
 #include "runtime/intercept/DataCollectives.h"
 
+#include "runtime/agree/CarriedAllreduce.h"
 #include "runtime/agree/LocalFaults.h"
 #include "runtime/agree/Step.h"
 #include "runtime/intercept/ArgumentFaults.h"
@@ -88,7 +89,14 @@ int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &c
       return MPI_SUCCESS;
     }
   }
-  if (intercepted.mode == Mode::Blocking) {
+  if (TheFamily == Family::Allreduce && intercepted.mode == Mode::Blocking &&
+      !comm.members.isInter() && data.recv.count * data.recv.facts.size != 0) {
+    // No member can finish before all have begun, so this wait adds no way to deadlock.
+    const Payload operand = offerOperand(comm, data);
+    if (step.agree(signature, Wait::Needed, nullptr, &operand) && holdsOperand(operand) &&
+        combineOperands(comm, data))
+      return MPI_SUCCESS;
+  } else if (intercepted.mode == Mode::Blocking) {
     const DataPairSearch<TheFamily> search(handle, data);
     step.agree(signature, Wait::Added, isComparedInPairs<TheFamily>(data) ? &search : nullptr);
   } else {

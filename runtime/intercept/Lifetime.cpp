@@ -1,6 +1,7 @@
 // MPI_Init and MPI_Finalize: starts and stops the parts of the runtime.
 #include "runtime/intercept/Lifetime.h"
 
+#include "runtime/agree/HostMemory.h"
 #include "runtime/agree/LocalFaults.h"
 #include "runtime/agree/Notice.h"
 #include "runtime/agree/Step.h"
@@ -49,6 +50,7 @@ void start() {
   MPI_Comm node = MPI_COMM_NULL;
   PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   startRecord(world, node);
+  findWhereBuffersAre();
   startDatatypes();
   startLocalFaults();
   startLeaderLinks(world);

@@ -2,26 +2,17 @@
 #include "runtime/reduce/Operation.h"
 
 #include "runtime/agree/Datatypes.h"
+#include "runtime/agree/HostMemory.h"
 #include "runtime/sum/FloatEnvironment.h"
 
 #include <cstring>
 #include <memory>
 #include <mutex>
-#include <unistd.h>
 
 namespace mpilint {
 namespace {
 
 MPI_Comm selfComm = MPI_COMM_NULL;
-bool buffersAreOnHost = false;
-
-/// The drivers of NVIDIA, AMD, Intel and other accelerators, and WSL's.
-bool hasAccelerator() {
-  return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/nvmap", "/dev/kfd",
-                                        "/dev/dri/renderD128", "/dev/dri/renderD129", "/dev/accel",
-                                        "/dev/dxg"},
-                             [](const char *device) { return access(device, F_OK) == 0; });
-}
 
 /// An MPI that accepts device memory in a reduction accepts it in a message too.
 void copyByMessage(const void *from, int fromCount, MPI_Datatype fromType, void *to, int toCount,
@@ -104,12 +95,7 @@ ReducedType choiceOf(Numbers numbers) {
 
 } // namespace
 
-void startOperations(MPI_Comm self) {
-  selfComm = self;
-  buffersAreOnHost = options.deviceBuffers == DeviceBuffers::Auto
-                         ? !hasAccelerator()
-                         : options.deviceBuffers == DeviceBuffers::No;
-}
+void startOperations(MPI_Comm self) { selfComm = self; }
 
 bool Operation::isSelected(std::int64_t count) const {
   const auto bytes = static_cast<Bytes>(count * size_);
