@@ -135,11 +135,11 @@ bool Rounds::awaitVerdict(std::uint64_t number, Tally &total, RoundLink &link) {
   return arrival != Arrival::Released;
 }
 
-std::optional<Tally> Rounds::meet(std::uint64_t number, Wait wait, const Tally &mine,
-                                  RoundLink &link, const Payload *payload) {
+bool Rounds::meet(std::uint64_t number, Wait wait, Tally &total, RoundLink &link,
+                  const Payload *payload) {
   ++round_;
   if (released_ && wait == Wait::Added)
-    return std::nullopt;
+    return false;
   if (peers_.empty())
     open();
   const auto kind = static_cast<std::uint8_t>(wait);
@@ -147,12 +147,11 @@ std::optional<Tally> Rounds::meet(std::uint64_t number, Wait wait, const Tally &
 
   const bool leads = seating_.self == 0;
   const bool spread = seating_.leaders.size() > 1;
-  Tally total = mine;
   bool met = true;
   if (own_) {
     if (payload)
       own_->rounds[lastSlot_].payload = *payload;
-    own_->rounds[lastSlot_].write(round_, mine);
+    own_->rounds[lastSlot_].write(round_, total);
     met = leads || !spread ? addMates(number, total, link) : awaitVerdict(number, total, link);
   } else if (peers_.size() > 1) {
     // Nobody waits for a rank without a block, so it must not read theirs.
@@ -168,7 +167,7 @@ std::optional<Tally> Rounds::meet(std::uint64_t number, Wait wait, const Tally &
   if (own_)
     prefetchForWriting(&own_->rounds[lastSlot_ ^ 1]);
   released_ |= !met;
-  return met ? std::optional(total) : std::nullopt;
+  return met;
 }
 
 bool Rounds::start(std::uint64_t number, std::uint64_t shape) {

@@ -7,9 +7,6 @@
 
 #include "runtime/agree/Slots.h"
 
-#include <optional>
-#include <span>
-
 namespace mpilint {
 
 /// Where a communicator's members are.
@@ -45,10 +42,10 @@ public:
   Rounds(const Rounds &) = delete;
   ~Rounds();
 
-  /// Waits for all members and gives their total, or nothing if the wait was released. After that
-  /// no `Added` wait is made again: other members may never come to it.
-  std::optional<Tally> meet(std::uint64_t number, Wait wait, const Tally &mine, RoundLink &link,
-                            const Payload *payload = nullptr);
+  /// Waits for all members, and turns this rank's tally into their total. Returns false if the wait
+  /// was released. After that no `Added` wait is made again: other members may never come to it.
+  bool meet(std::uint64_t number, Wait wait, Tally &total, RoundLink &link,
+            const Payload *payload = nullptr);
 
   /// After a `Needed` round on one node, and until the next: what each mate brought.
   const Payload &payloadOf(std::size_t mate) const {

@@ -53,11 +53,11 @@ void Step::searchPairs(CollectiveCall &call, const PairSearch *search) const {
   (*threadState.history)[(scope_.thread().collectives - 1) % record::historyCapacity].call = call;
   // No rank may take the snapshot before all have written what they found.
   LeaderLink link(comm_.id, Wait::Needed);
-  comm_.rounds.meet(comm_.number, Wait::Needed, {}, link);
+  Tally nothing;
+  comm_.rounds.meet(comm_.number, Wait::Needed, nothing, link);
 }
 
-bool Step::settle(const std::optional<Tally> &total, CollectiveCall &call,
-                  const PairSearch *search) {
+bool Step::settle(const Tally *total, CollectiveCall &call, const PairSearch *search) {
   if (!total) {
     // Members may now differ in what they have cleared from their sums of types.
     comm_.matchesAnyType = comm_.ignoresTypes = true;
@@ -106,11 +106,11 @@ void Step::warnOfSlip() const {
 }
 
 void agreeOnAllCommunicators(const Communicator &world) {
-  const Tally mine = tallyOfAllCommunicators();
+  Tally total = tallyOfAllCommunicators();
   // Rounds of its own, because the world's may have been released.
   Communicator job(mix(worldId, 0), world.company);
   LeaderLink link(job.id, Wait::Needed);
-  const Tally total = *job.rounds.meet(1, Wait::Needed, mine, link);
+  job.rounds.meet(1, Wait::Needed, total, link);
   if (total.flags & Tally::NoRoom)
     return;
   if (total.hasFault())

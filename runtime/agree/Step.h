@@ -21,11 +21,17 @@ protected:
 class Step {
 public:
   Step(Communicator &comm, CallScope &scope) : comm_(comm), scope_(scope) {
-    const void *other = nullptr;
     // A collective of one member meets nobody, so threads cannot cross in it.
-    if (comm.members.size() > 1 &&
-        !(owns_ = comm.user.compare_exchange_strong(other, &threadState)) && other != &threadState)
-        [[unlikely]]
+    if (comm.members.size() == 1)
+      return;
+    const void *other = comm.user.load(std::memory_order_acquire);
+    // A program that promised one thread at a time does not pay for a locked instruction.
+    if (!other && !placement.threadMultiple)
+      comm.user.store(&threadState, std::memory_order_relaxed);
+    else if (!other)
+      comm.user.compare_exchange_strong(other, &threadState);
+    owns_ = !other;
+    if (other && other != &threadState) [[unlikely]]
       failAsConcurrent();
   }
   Step(const Step &) = delete;
@@ -40,20 +46,18 @@ public:
              const Payload *payload = nullptr) {
     if (!note(signature, Mode::Blocking, true))
       return false;
-    const Tally mine{comm_.balance, PathDigest::of(signature.call.path),
-                     std::uint8_t(comm_.matchesAnyType ? Tally::MatchesAnyType : 0)};
+    Tally total{comm_.balance, PathDigest::of(signature.call.path),
+                std::uint8_t(comm_.matchesAnyType ? Tally::MatchesAnyType : 0)};
     if (wait == Wait::Added)
       scope_.beginAddedWait();
-    std::optional<Tally> total;
-    if (!comm_.hasNoRoom) {
-      LeaderLink link(comm_.id, wait);
-      total = comm_.rounds.meet(comm_.number, wait, mine, link, payload);
-    }
+    LeaderLink link(comm_.id, wait);
+    const bool met =
+        !comm_.hasNoRoom && comm_.rounds.meet(comm_.number, wait, total, link, payload);
     scope_.endAddedWait();
-    if (!total || !total->isClean()) [[unlikely]]
-      if (!settle(total, signature.call, search))
+    if (!met || !total.isClean()) [[unlikely]]
+      if (!settle(met ? &total : nullptr, signature.call, search))
         return false;
-    if (comm_.paths.agreed(signature.call, total->paths)) [[unlikely]]
+    if (comm_.paths.agreed(signature.call, total.paths)) [[unlikely]]
       warnOfSlip();
     return true;
   }
@@ -86,7 +90,7 @@ private:
     return true;
   }
 
-  bool settle(const std::optional<Tally> &total, CollectiveCall &call, const PairSearch *search);
+  bool settle(const Tally *total, CollectiveCall &call, const PairSearch *search);
   void searchPairs(CollectiveCall &call, const PairSearch *search) const;
   void failAsConcurrent() const;
   void failAlone(CollectiveCall &call) const;

@@ -108,14 +108,13 @@ void runRank(Job &job, int rank, unsigned seed) {
       Payload payload{};
       const std::uint64_t mine = valueOf(rank);
       std::memcpy(payload.bytes.data(), &mine, sizeof mine);
-      const auto total =
-          rounds.meet(number, wait, {{mine, 1, 0}, PathDigest::of(rank + 1)}, link, &payload);
-      if (!total) {
+      Tally total{{mine, 1, 0}, PathDigest::of(rank + 1)};
+      if (!rounds.meet(number, wait, total, link, &payload)) {
         require(wait == Wait::Added && number >= releasedFrom, "a release");
         continue;
       }
       if (job.rankWithoutRoom >= 0) {
-        require(total->flags == Tally::NoRoom, "all learn that one has no room");
+        require(total.flags == Tally::NoRoom, "all learn that one has no room");
         break;
       }
       std::uint64_t sum = 0;
@@ -125,9 +124,9 @@ void runRank(Job &job, int rank, unsigned seed) {
         if (wait == Wait::Needed && seating.leaders.size() == 1)
           require(std::memcmp(&rounds.payloadOf(member), &theirs, sizeof theirs) == 0, "a payload");
       }
-      require(total->flags == 0 && total->balance.shapes == sum, "the sum");
-      require(total->balance.amounts == std::uint64_t(size), "each member counts once");
-      require(total->paths == PathDigest{1, PathId(size)}, "the paths");
+      require(total.flags == 0 && total.balance.shapes == sum, "the sum");
+      require(total.balance.amounts == std::uint64_t(size), "each member counts once");
+      require(total.paths == PathDigest{1, PathId(size)}, "the paths");
     }
   }
   require(pool.area().used < communicators / 2 || job.rankWithoutRoom >= 0, "blocks are reused");
