@@ -159,8 +159,6 @@ std::string describeRequest(Scene &scene, const RequestRecord &request) {
   switch (request.direction) {
   case Direction::Collective:
     return fmt::format("{}, #{} on {}", call, request.count, comm);
-  case Direction::Arrived:
-    return fmt::format("a message ({}) on {}", envelope(request), comm);
   case Direction::Other:
     return fmt::format("{} on {}", call, comm);
   default:

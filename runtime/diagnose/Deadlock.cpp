@@ -79,6 +79,10 @@ Circuit::Gate gateOf(Circuit &circuit, const Waiter &waiter, const Assumptions &
   std::vector<Circuit::Gate> cleared;
   for (const Obstacle &obstacle : waiter.obstacles) {
     std::vector<Circuit::Gate> needs;
+    if (obstacle.mayClearItself && !assumptions.suspicious) {
+      cleared.push_back(circuit.add(needs, false));
+      continue;
+    }
     if (obstacle.request == nullptr && needsAll)
       needs.push_back(circuit.ofRanks(*obstacle.ranks, false));
     else if (obstacle.unavoidable != nullptr)

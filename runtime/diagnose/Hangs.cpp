@@ -64,69 +64,48 @@ bool goes(const Link &link, Direction direction) {
   return link.obstacle->request != nullptr && link.obstacle->request->direction == direction;
 }
 
-/// A message that nearly fits a receive.
-struct NearMiss {
-  int sender = 0;
-  int receiver = 0;
-  const RequestRecord *message = nullptr;
+/// The one thing in which a message does not fit a receive, if there is just one.
+std::optional<std::string_view> soleDifference(const Unreceived &message, int receiver,
+                                               const RequestRecord &receive) {
   std::vector<std::string_view> differences;
-};
-
-std::optional<NearMiss> nearestMessage(const Snapshot &snapshot, const RankSnapshot &receiver,
-                                       const RequestRecord &receive) {
-  std::optional<NearMiss> nearest;
-  const auto consider = [&](int sender, int destination, const RequestRecord &message) {
-    NearMiss miss{sender, destination, &message, {}};
-    if (receive.peer != anyPeer && receive.peer != sender)
-      miss.differences.emplace_back("source");
-    if (destination != receiver.rank)
-      miss.differences.emplace_back("destination");
-    if (receive.tag != anyTag && receive.tag != message.tag)
-      miss.differences.emplace_back("tag");
-    if (receive.communicator != message.communicator)
-      miss.differences.emplace_back("communicator");
-    if (miss.differences.size() == 1 && !nearest)
-      nearest = miss;
-  };
-  const auto considerRank = [&](const RankSnapshot *rank) {
-    if (rank == nullptr)
-      return;
-    for (const RequestRecord &request : rank->requests) {
-      if (request.direction == Direction::Send && request.state == RequestState::Active)
-        consider(rank->rank, request.peer, request);
-      else if (request.direction == Direction::Arrived)
-        consider(request.peer, rank->rank, request);
-    }
-  };
-  considerRank(snapshot.rank(receive.peer));
-  considerRank(&receiver);
-  for (auto rank = snapshot.ranks.begin(); rank != snapshot.ranks.end() && !nearest; ++rank)
-    considerRank(&*rank);
-  return nearest;
+  if (receive.peer != anyPeer && receive.peer != message.sender)
+    differences.emplace_back("source");
+  if (message.key.peer != receiver)
+    differences.emplace_back("destination");
+  if (receive.tag != anyTag && receive.tag != message.key.tag)
+    differences.emplace_back("tag");
+  if (receive.communicator != message.key.communicator)
+    differences.emplace_back("communicator");
+  return message.isExact() && differences.size() == 1 ? std::optional(differences[0])
+                                                      : std::nullopt;
 }
 
 bool explainNearMiss(Situation &situation, const std::vector<Link> &chain, Problem &problem) {
   constexpr std::size_t mostSearches = 8;
+  const Messages &messages = situation.waits.messages();
   for (const Link &link : std::span(chain).first(std::min(chain.size(), mostSearches))) {
     if (!goes(link, Direction::Receive) && !goes(link, Direction::Probe))
       continue;
-    const auto miss =
-        nearestMessage(situation.snapshot, *link.waiter->rank, *link.obstacle->request);
-    if (!miss)
-      continue;
-    const StackFrame place = situation.scene.placeAt(miss->message->startedAt);
-    problem.remarks.push_back({fmt::format("The nearest pending message to what rank {} expects "
-                                           "has another {}:",
-                                           link.waiter->rank->rank, miss->differences[0])});
-    problem.remarks.push_back(
-        {miss->message->direction == Direction::Arrived
-             ? fmt::format("rank {} has not received {}", miss->receiver,
-                           describeRequest(situation.scene, *miss->message))
-             : fmt::format("rank {} started {}{}", miss->sender,
-                           describeRequest(situation.scene, *miss->message), atPlace(place)),
-         1, place});
-    problem.hint = fmt::format("give the send and the receive the same {}", miss->differences[0]);
-    return true;
+    const int receiver = link.waiter->rank->rank;
+    const RequestRecord &receive = *link.obstacle->request;
+    for (const auto candidates : {messages.to(receiver, receive.peer), messages.all()}) {
+      for (const Unreceived &message : candidates) {
+        const auto difference = soleDifference(message, receiver, receive);
+        if (!difference)
+          continue;
+        const StackFrame place = situation.scene.placeAt({message.sentAt});
+        problem.remarks.push_back({fmt::format(
+            "The pending message nearest to what rank {} expects has another {}:", receiver,
+            *difference)});
+        problem.remarks.push_back(
+            {fmt::format("from rank {} to rank {}, tag {}, on {}, sent{}", message.sender,
+                         message.key.peer, message.key.tag,
+                         situation.scene.nameOf(message.key.communicator), atPlace(place)),
+             1, place});
+        problem.hint = fmt::format("check the {} of the send and of the receive", *difference);
+        return true;
+      }
+    }
   }
   return false;
 }
@@ -272,8 +251,8 @@ Problem explainLateness(Situation &situation, const RaisedIncident &raised) {
 
   if (const auto suspects = situation.waits.stuck({.suspicious = true}); !suspects.empty()) {
     problem.remarks.push_back(
-        {fmt::format("This looks like a deadlock of {}. It is not proven, because a thread outside "
-                     "MPI, or one that polls, could still act.",
+        {fmt::format("This looks like a deadlock of {}. It is not proven, because another thread, "
+                     "a loop that polls or a message on its way could still end it.",
                      ranksOf(suspects).text())});
     explainPattern(situation, suspects, problem);
   } else if (thread != nullptr && thread->collective() != nullptr && awaited.empty()) {

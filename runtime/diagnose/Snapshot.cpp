@@ -45,8 +45,9 @@ std::optional<std::uint64_t> RankSnapshot::started(CommunicatorId communicator) 
   return last;
 }
 
-const record::TrafficRecord *RankSnapshot::trafficWith(int peer) const {
-  return findSorted(traffic, peer, &record::TrafficRecord::peer);
+std::span<const record::TrafficRecord> RankSnapshot::trafficWith(int peer) const {
+  return std::ranges::equal_range(traffic, peer, {},
+                                  [](const auto &counts) { return counts.key.peer; });
 }
 
 RankSnapshot::Found RankSnapshot::find(CommunicatorId communicator, std::uint64_t number) const {

@@ -93,14 +93,14 @@ struct RankSnapshot {
   std::vector<ThreadSnapshot> threads;
   std::vector<Progress> progress; ///< On each live communicator, by ascending ID.
   std::vector<record::RequestRecord> requests;
-  std::vector<record::TrafficRecord> traffic; ///< By ascending peer.
+  std::vector<record::TrafficRecord> traffic; ///< By ascending key.
   std::vector<record::FreeRecord> frees;
   std::vector<PartingSnapshot> partings;
   std::uint32_t partingCount = 0; ///< Ever saved, so more than are kept if some were dropped.
 
   /// The number of the last collective begun on a communicator, if the record tells.
   std::optional<std::uint64_t> started(CommunicatorId communicator) const;
-  const record::TrafficRecord *trafficWith(int peer) const;
+  std::span<const record::TrafficRecord> trafficWith(int peer) const;
 
   struct Found {
     const ThreadSnapshot *thread = nullptr;

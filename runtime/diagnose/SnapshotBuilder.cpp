@@ -135,7 +135,7 @@ void SnapshotBuilder::addRank(std::span<const Chunk> chunks, int node) {
   for (const Chunk &chunk : chunks)
     addChunk(chunk, rank);
   std::ranges::sort(rank.progress, {}, &RankSnapshot::Progress::communicator);
-  std::ranges::sort(rank.traffic, {}, &TrafficRecord::peer);
+  std::ranges::sort(rank.traffic, {}, &TrafficRecord::key);
   rank.traffic.shrink_to_fit();
   rank.requests.shrink_to_fit();
 }
@@ -174,8 +174,9 @@ void SnapshotBuilder::addChunk(const Chunk &chunk, RankSnapshot &rank) {
     return forEachElement<RequestRecord>(chunk.bytes,
                                          [&](const auto &request) { addRequest(request, rank); });
   case ChunkKind::Traffic:
-    return forEachElement<TrafficRecord>(chunk.bytes, [&](const TrafficRecord &traffic) {
-      if (isRank(traffic.peer))
+    return forEachElement<TrafficRecord>(chunk.bytes, [&](TrafficRecord traffic) {
+      traffic.sentAt = translate(traffic.sentAt);
+      if (isRank(traffic.key.peer))
         rank.traffic.push_back(traffic);
     });
   case ChunkKind::Frees:

@@ -33,7 +33,8 @@ std::string functionName(Dwarf_Die *die) {
           dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)))
     return demangle(linkage);
   const char *name = dwarf_diename(die);
-  return name != nullptr ? name : "";
+  // A named class's operator has a linkage name.
+  return name == nullptr ? "" : std::string_view(name) == "operator()" ? "(lambda)" : name;
 }
 
 Dwarf_Word numberOf(Dwarf_Die *die, unsigned name) {

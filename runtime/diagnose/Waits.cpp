@@ -15,8 +15,10 @@ bool accepts(const RequestRecord &receive, int sender, const RequestRecord &send
 
 } // namespace
 
-Waits::Waits(const Snapshot &snapshot) : snapshot_(snapshot) {
-  indexMessages();
+Waits::Waits(const Snapshot &snapshot) : snapshot_(snapshot), messages_(snapshot) {
+  for (const RankSnapshot &rank : snapshot.ranks)
+    if (rank.uncounted)
+      uncounted_.add(rank.rank);
   for (const RankSnapshot &rank : snapshot.ranks)
     for (const ThreadSnapshot &thread : rank.threads)
       if (rank.state == RankState::Running && (thread.inCall() || thread.need == Need::Polling))
@@ -28,18 +30,10 @@ const Waiter *Waits::find(const ThreadSnapshot &thread) const {
   return found == indexOfThread_.end() ? nullptr : &waiters_[found->second];
 }
 
-void Waits::indexMessages() {
-  for (const RankSnapshot &sender : snapshot_.ranks) {
-    if (sender.uncounted)
-      uncounted_.add(sender.rank);
-    for (const TrafficRecord &out : sender.traffic) {
-      const RankSnapshot *receiver = snapshot_.rank(out.peer);
-      const TrafficRecord *in = receiver != nullptr ? receiver->trafficWith(sender.rank) : nullptr;
-      for (std::size_t bucket = 0; bucket < trafficBuckets; ++bucket)
-        if (out.sent[bucket] != (in != nullptr ? in->received[bucket] : 0))
-          unreceived_[out.peer].emplace_back(sender.rank, bucket);
-    }
-  }
+bool Waits::mayBeUnderWay(int sender, int receiver, const RequestRecord &request) const {
+  return std::ranges::any_of(messages_.to(receiver, sender), [&](const Unreceived &message) {
+    return message.mayHave(request.communicator, request.tag);
+  });
 }
 
 void Waits::addWaiter(const RankSnapshot &rank, const ThreadSnapshot &thread) {
@@ -91,38 +85,32 @@ std::optional<Obstacle> Waits::receiveObstacle(const RankSnapshot &rank,
                                                const RequestRecord &request) {
   const bool anyRank = request.peer == anyPeer;
   const RankSet *senders = anyRank ? membersOf(request.communicator) : only(request.peer);
-  if (senders->empty() || rank.uncounted || (anyRank && !uncounted_.empty()) ||
-      uncounted_.contains(request.peer))
+  if (senders->empty())
     return std::nullopt;
-  if (const auto found = unreceived_.find(rank.rank); found != unreceived_.end()) {
-    const auto &sent = found->second;
-    auto message = anyRank ? sent.begin()
-                           : std::ranges::lower_bound(sent, std::pair(request.peer, std::size_t{}));
-    for (; message != sent.end() && (anyRank || message->first == request.peer); ++message)
-      if (senders->contains(message->first) &&
-          (request.tag == anyTag ||
-           message->second == trafficBucket(request.communicator, request.tag)))
-        return std::nullopt;
-  }
-  if (anyRank)
-    return Obstacle{.ranks = senders, .anyRank = true, .helpers = senders};
-  return Obstacle{.ranks = senders, .unavoidable = senders};
+  return Obstacle{.ranks = senders,
+                  .anyRank = anyRank,
+                  .unavoidable = anyRank ? nullptr : senders,
+                  .mayClearItself =
+                      rank.uncounted ||
+                      (anyRank ? !uncounted_.empty() : uncounted_.contains(request.peer)) ||
+                      mayBeUnderWay(request.peer, rank.rank, request),
+                  .helpers = anyRank ? senders : nullptr};
 }
 
 std::optional<Obstacle> Waits::sendObstacle(const RankSnapshot &rank,
                                             const RequestRecord &request) {
-  if (request.peer == anyPeer || rank.uncounted || uncounted_.contains(request.peer))
+  if (request.peer == anyPeer)
     return std::nullopt;
-  if (const RankSnapshot *receiver = snapshot_.rank(request.peer)) {
-    const auto sent = unreceived_.find(request.peer);
-    const std::pair message(rank.rank, trafficBucket(request.communicator, request.tag));
-    if (sent == unreceived_.end() || !std::ranges::binary_search(sent->second, message) ||
-        std::ranges::any_of(receiver->requests, [&](const RequestRecord &receive) {
-          return accepts(receive, rank.rank, request);
-        }))
-      return std::nullopt;
-  }
-  return Obstacle{.ranks = only(request.peer), .unavoidable = only(request.peer)};
+  const RankSnapshot *receiver = snapshot_.rank(request.peer);
+  const auto matches = [&](const RequestRecord &receive) {
+    return accepts(receive, rank.rank, request);
+  };
+  // Once it has been received, only the acknowledgement is missing.
+  return Obstacle{.ranks = only(request.peer),
+                  .unavoidable = only(request.peer),
+                  .mayClearItself = receiver == nullptr || rank.uncounted || receiver->uncounted ||
+                                    !mayBeUnderWay(rank.rank, request.peer, request) ||
+                                    std::ranges::any_of(receiver->requests, matches)};
 }
 
 std::optional<Obstacle> Waits::collectiveObstacle(const RankSnapshot &rank, CommunicatorId id,

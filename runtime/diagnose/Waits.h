@@ -1,10 +1,10 @@
 // Who waits for whom, and who can never go on.
 #pragma once
 
+#include "runtime/diagnose/Messages.h"
 #include "runtime/diagnose/RankSet.h"
 #include "runtime/diagnose/Snapshot.h"
 
-#include <deque>
 #include <functional>
 
 namespace mpilint {
@@ -15,6 +15,7 @@ struct Obstacle {
   const RankSet *ranks = nullptr;                 ///< Those that have not done their part.
   bool anyRank = false;                           ///< One of them would be enough.
   const RankSet *unavoidable = nullptr; ///< Those that no MPI library could do without, or null.
+  bool mayClearItself = false;          ///< A message that could do it may be on its way.
   const RankSet *helpers = nullptr;     ///< If set, at least one of these must act too.
 };
 
@@ -30,7 +31,8 @@ struct Waiter {
 
 struct Assumptions {
   bool addedWaitsHold = true; ///< Otherwise collectives wait only as long as they must.
-  /// Take it that no thread outside MPI will call it, and that a thread that polls does only that.
+  /// Take it that no thread outside MPI will call it, that a thread that polls does only that, and
+  /// that no message is on its way.
   bool suspicious = false;
   /// One snapshot can be torn, so a proof takes only threads that this vouches for.
   std::function<bool(const Waiter &)> isSettled = nullptr;
@@ -42,6 +44,7 @@ public:
 
   /// By ascending rank.
   const std::vector<Waiter> &waiters() const { return waiters_; }
+  const Messages &messages() const { return messages_; }
   const Waiter *find(const ThreadSnapshot &thread) const;
 
   /// Those that stay blocked whatever the other ranks do, by ascending rank.
@@ -58,7 +61,7 @@ private:
   std::optional<Obstacle> collectiveObstacle(const RankSnapshot &rank, CommunicatorId id,
                                              std::uint64_t number);
   const RankSet *unavoidable(int rank, const CollectiveCall &call, const RankSet &absent);
-  void indexMessages();
+  bool mayBeUnderWay(int sender, int receiver, const record::RequestRecord &request) const;
 
   const RankSet *only(int rank);
   const RankSet *membersOf(CommunicatorId id);
@@ -67,8 +70,7 @@ private:
   const Snapshot &snapshot_;
   std::vector<Waiter> waiters_;
   std::unordered_map<const ThreadSnapshot *, std::size_t> indexOfThread_;
-  /// For each receiver, the senders with messages that it has not received, and their buckets.
-  std::unordered_map<int, std::vector<std::pair<int, std::size_t>>> unreceived_;
+  Messages messages_;
   RankSet uncounted_;
   std::unordered_map<int, RankSet> singles_;
   std::unordered_map<CommunicatorId, RankSet> members_;

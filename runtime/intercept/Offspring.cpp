@@ -55,7 +55,8 @@ void followCommunicator(MPI_Comm comm, const CallInfo &info, const Communicator 
 
 CommunicatorId privateId() {
   static std::atomic<std::uint64_t> made = 0;
-  return mix(placement.rank, ++made, 0);
+  // No parent has the ID 0, so this is no child's.
+  return mix(0, ++made, placement.rank);
 }
 
 void followOffspring(const Arguments &arguments, const Communicator *parent, std::uint64_t number) {

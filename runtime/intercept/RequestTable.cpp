@@ -42,10 +42,7 @@ void RequestTable::forEach(const std::function<void(TrackedRequest &)> &visit) {
   }
 }
 
-void startRequests() {
-  startTraffic();
-  requestTable = new RequestTable;
-}
+void startRequests() { requestTable = new RequestTable; }
 
 void trackCollective(MPI_Request request, const CollectiveCall &call,
                      std::function<void()> onComplete) {

@@ -103,12 +103,8 @@ void Stall::describe(const Envelope &message, RequestState state) {
   describeMessage(*own_, message, thread.current.call, {thread.current.returnAddress, 0}, state);
   own_->record->position = -1;
   own_->record->waiter = thread.index + 1;
-  if (state != RequestState::Active)
-    return;
-  if (!placement.threadMultiple)
+  if (state == RequestState::Active && !placement.threadMultiple)
     requestTable->forEach(refresh);
-  if (message.direction != Direction::Send)
-    noteArrival(message.comm);
 }
 
 void Stall::describe(std::span<const MPI_Request> requests) {
@@ -118,7 +114,6 @@ void Stall::describe(std::span<const MPI_Request> requests) {
   // Another thread may complete any request but these at any time.
   if (!placement.threadMultiple)
     requestTable->forEach(refresh);
-  const TrackedRequest *receive = nullptr;
   for (const MPI_Request &handle : requests) {
     if (handle == MPI_REQUEST_NULL)
       continue;
@@ -136,35 +131,7 @@ void Stall::describe(std::span<const MPI_Request> requests) {
     RequestRecord &record = *entry->record;
     record.position = static_cast<std::int32_t>(&handle - requests.data());
     record.waiter = thread.index + 1;
-    if (record.direction == Direction::Receive && record.state == RequestState::Active)
-      receive = entry;
   }
-  if (receive != nullptr && !placement.threadMultiple && communicatorOf(*receive) != nullptr)
-    noteArrival(receive->comm);
-}
-
-void Stall::noteArrival(MPI_Comm comm) {
-  for (MPI_Comm candidate : {comm, MPI_Comm{MPI_COMM_WORLD}}) {
-    int found = 0;
-    MPI_Status status;
-    PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, candidate, &found, &status);
-    if (found == 0)
-      continue;
-    MPI_Count bytes = 0;
-    PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
-    if (arrival_ == nullptr)
-      arrival_ = &requestTable->add(MPI_REQUEST_NULL);
-    return describeMessage(*arrival_,
-                           {findRecorded(candidate), candidate, status.MPI_SOURCE, status.MPI_TAG,
-                            bytes, MPI_BYTE, Direction::Arrived},
-                           Call::Iprobe, {}, RequestState::Active);
-  }
-}
-
-void Stall::clear() {
-  for (TrackedRequest *entry : {own_, arrival_})
-    if (entry != nullptr)
-      requestTable->drop(*entry);
 }
 
 Stall *notePollSlowly() {

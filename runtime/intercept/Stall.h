@@ -11,8 +11,8 @@ class Stall {
 public:
   Stall() = default;
   ~Stall() {
-    if (described_) [[unlikely]]
-      clear();
+    if (own_ != nullptr) [[unlikely]]
+      requestTable->drop(*own_);
   }
   Stall(const Stall &) = delete;
   Stall &operator=(const Stall &) = delete;
@@ -24,12 +24,8 @@ public:
   void describe(std::span<const MPI_Request> requests);
 
 private:
-  void noteArrival(MPI_Comm comm);
-  void clear();
-
   bool described_ = false;
   TrackedRequest *own_ = nullptr;
-  TrackedRequest *arrival_ = nullptr;
 };
 
 /// Counts a receive that has completed.

@@ -1,6 +1,7 @@
 // Counts messages by peer, communicator and tag, so that a proof knows what is still on its way.
 #pragma once
 
+#include "runtime/agree/Hash.h"
 #include "runtime/record/Recorder.h"
 
 #include <mpi.h>
@@ -19,11 +20,25 @@ struct Envelope {
 };
 
 namespace detail {
-inline std::atomic<record::TrafficRecord *> *trafficByPeer = nullptr;
-record::TrafficRecord &addPeer(int peer);
-} // namespace detail
+inline constexpr int trafficSlotBits = 14;
+/// An open-addressed index of the record's counts, at most half full.
+inline constinit std::array<std::atomic<record::TrafficRecord *>, 1 << trafficSlotBits>
+    trafficSlots{};
 
-void startTraffic();
+/// The slot that holds the key, or the free one that it would take.
+inline std::atomic<record::TrafficRecord *> &trafficSlot(const record::TrafficRecord::Key &key) {
+  const std::uint64_t peerAndTag =
+      std::uint64_t{std::uint32_t(key.peer)} << 32 | std::uint32_t(key.tag);
+  for (std::size_t place = mix(peerAndTag, key.communicator);; ++place) {
+    auto &slot = trafficSlots[place % trafficSlots.size()];
+    const record::TrafficRecord *counts = slot.load(std::memory_order_acquire);
+    if (counts == nullptr || counts->key == key)
+      return slot;
+  }
+}
+
+record::TrafficRecord &addTraffic(record::TrafficRecord::Key key);
+} // namespace detail
 
 /// For when a message escapes the counts: no proof will rest on this rank's messages.
 void giveUpCounting();
@@ -33,11 +48,15 @@ inline void countMessage(record::Direction direction, CommunicatorId communicato
                          int tag) {
   if (peer < 0)
     return;
-  record::TrafficRecord *traffic = detail::trafficByPeer[peer].load(std::memory_order_acquire);
-  if (traffic == nullptr) [[unlikely]]
-    traffic = &detail::addPeer(peer);
-  auto &counts = direction == record::Direction::Send ? traffic->sent : traffic->received;
-  std::uint32_t &count = counts[record::trafficBucket(communicator, tag)];
+  const record::TrafficRecord::Key key{peer, tag, communicator};
+  record::TrafficRecord *counts = detail::trafficSlot(key).load(std::memory_order_acquire);
+  // Another thread may have taken the free slot since.
+  if (counts == nullptr || counts->key != key) [[unlikely]]
+    counts = &detail::addTraffic(key);
+  const bool sends = direction == record::Direction::Send;
+  if (sends && counts->sentAt == 0) [[unlikely]]
+    counts->sentAt = thisThread().current.returnAddress;
+  std::uint32_t &count = sends ? counts->sent : counts->received;
   if (placement.threadMultiple)
     record::shared(count).fetch_add(1, std::memory_order_relaxed);
   else

@@ -56,7 +56,8 @@ private:
       return packUsed<RequestRecord>(
           chunk, [](const auto &request) { return request.state > RequestState::Inactive; });
     case ChunkKind::Traffic:
-      return packUsed<TrafficRecord>(chunk, [](const auto &peer) { return peer.used != 0; });
+      return packUsed<TrafficRecord>(
+          chunk, [](const auto &counts) { return counts.key.communicator != 0; });
     case ChunkKind::Frees:
       return packUsed<FreeRecord>(
           chunk, [&](const auto &entry) { return full_ && entry.communicator != 0; });

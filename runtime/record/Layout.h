@@ -223,8 +223,7 @@ inline constexpr std::int32_t anyPeer = -1;
 inline constexpr std::int32_t anyTag = -1;
 
 enum class RequestState : std::uint8_t { Unused, Inactive, Active, Complete, Failed };
-/// `Arrived` is no request: it is a message that no receive has matched.
-enum class Direction : std::uint8_t { Send, Receive, Probe, Collective, Arrived, Other };
+enum class Direction : std::uint8_t { Send, Receive, Probe, Collective, Other };
 
 /// An element of a Requests chunk. A blocking call has one only once it has stalled or failed.
 struct RequestRecord {
@@ -244,21 +243,29 @@ struct RequestRecord {
 
 using RequestChunk = std::array<RequestRecord, 32>;
 
-inline constexpr std::size_t trafficBuckets = 15;
+inline constexpr std::int32_t trafficBuckets = 15;
 
-constexpr std::size_t trafficBucket(CommunicatorId communicator, std::int32_t tag) {
-  // Neighbouring tags on one communicator are the likeliest to be confused, so they never share.
-  const auto wide = static_cast<std::uint32_t>(tag);
-  return (wide + wide / trafficBuckets * 7 + static_cast<std::uint32_t>(communicator)) %
-         trafficBuckets;
+constexpr std::int32_t trafficBucket(CommunicatorId communicator, std::int32_t tag) {
+  return static_cast<std::int32_t>((communicator + static_cast<std::uint32_t>(tag)) %
+                                   trafficBuckets);
 }
 
-/// An element of a Traffic chunk: messages begun to one peer, and completely received from it.
+/// An element of a Traffic chunk: how many messages were begun to a peer, and completely received
+/// from it. A rank that has seen too many communicators and tags counts the new ones by bucket.
 struct TrafficRecord {
-  std::int32_t peer = 0;
-  std::uint32_t used = 0;
-  std::array<std::uint32_t, trafficBuckets> sent{};
-  std::array<std::uint32_t, trafficBuckets> received{};
+  static constexpr CommunicatorId bucketed = UINT64_MAX;
+
+  struct Key {
+    std::int32_t peer = 0;
+    std::int32_t tag = 0;            ///< Or the bucket.
+    CommunicatorId communicator = 0; ///< Or `bucketed`; 0 in an unused element.
+    auto operator<=>(const Key &) const = default;
+  };
+
+  Key key;
+  std::uint32_t sent = 0;
+  std::uint32_t received = 0;
+  std::uint64_t sentAt = 0; ///< The return address of the first send.
 };
 
 /// An element of the Frees chunk, a ring.
