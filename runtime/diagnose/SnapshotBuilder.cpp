@@ -162,7 +162,8 @@ void SnapshotBuilder::addChunk(const Chunk &chunk, RankSnapshot &rank) {
     const auto saved = load<SavedParting>(chunk.bytes);
     if (saved.number != 0)
       rank.partings.push_back({saved.communicator, saved.number, saved.path, saved.rooted != 0,
-                               keepTrail(bytesOf(saved.trail), saved.path + saved.number)});
+                               keepTrail(slice(chunk.bytes, offsetof(SavedParting, trail)),
+                                         saved.path + saved.number)});
     return;
   }
   case ChunkKind::Paths:
@@ -320,7 +321,7 @@ void SnapshotBuilder::addPaths(ByteView bytes) {
 }
 
 std::shared_ptr<const Trail> SnapshotBuilder::keepTrail(ByteView bytes, std::uint64_t place) {
-  if (++trailsAtPlace_[place] > mostTrailsAtPlace || ++trailCount_ > mostTrails)
+  if (bytes.empty() || ++trailsAtPlace_[place] > mostTrailsAtPlace || ++trailCount_ > mostTrails)
     return nullptr;
   return std::make_shared<const Trail>(load<Trail>(bytes));
 }

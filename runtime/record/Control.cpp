@@ -136,8 +136,12 @@ void record::recordIncident(IncidentKind kind, std::string_view text, const Thre
 void record::unwindHere() {
   ThreadRecord &thread = thisThread();
   recordModules();
-  if (thread.stackCalls != thread.calls || thread.need == Need::Polling)
-    captureStack(thread, thread.current.phase != Phase::Outside ? thread.current.returnAddress : 0);
+  if (thread.stackCalls == thread.calls && thread.need != Need::Polling)
+    return;
+  // A thread is not told when it has stopped polling.
+  if (thread.stackCalls != thread.calls && thread.need == Need::Polling)
+    thread.need = Need::Nothing;
+  captureStack(thread, thread.current.phase != Phase::Outside ? thread.current.returnAddress : 0);
 }
 
 bool record::stake(Claim &claim) {

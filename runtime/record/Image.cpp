@@ -1,5 +1,6 @@
 #include "runtime/record/Image.h"
 
+#include "runtime/agree/Hash.h"
 #include "runtime/record/NodeFile.h"
 #include "runtime/record/SafeText.h"
 
@@ -98,12 +99,30 @@ private:
         std::as_bytes(std::span(ring).first(count - older)));
   }
 
+  /// A trail is large, and those of a few ranks in one place tell as much as all.
+  bool wantsTrail(std::uint64_t place) {
+    constexpr int mostAtPlace = 8;
+    for (auto &[known, count] : trails_) {
+      if (count == 0 || known == place) {
+        known = place;
+        return ++count <= mostAtPlace;
+      }
+    }
+    return true;
+  }
+
   void packFrames(ByteView bytes) {
     const std::size_t depth = std::min(load<std::uint32_t>(bytes), ThreadFrames::capacity);
-    put(ChunkKind::Frames,
-        slice(bytes, 0, offsetof(ThreadFrames, slots) + depth * sizeof(FrameSlot)));
+    const ByteView slots = slice(bytes, offsetof(ThreadFrames, slots), depth * sizeof(FrameSlot));
+    put(ChunkKind::Frames, slice(bytes, 0, offsetof(ThreadFrames, slots)), slots);
+    const auto current = load<CurrentCall>(thread_, offsetof(ThreadRecord, current));
+    std::uint64_t place = mix(current.communicator, current.number);
+    forEachElement<FrameSlot>(slots, [&](const FrameSlot &slot) {
+      place = mix(place, std::bit_cast<std::uint64_t>(slot.word));
+    });
     const ByteView trail = slice(bytes, offsetof(ThreadFrames, trail), sizeof(Trail));
-    if (std::ranges::any_of(trail, [](std::byte byte) { return byte != std::byte{}; }))
+    if (std::ranges::any_of(trail, [](std::byte byte) { return byte != std::byte{}; }) &&
+        wantsTrail(place))
       put(ChunkKind::Trail, trail);
   }
 
@@ -112,14 +131,21 @@ private:
     const std::size_t logSize = std::min(words * sizeof(std::uint64_t), sizeof(RankPaths::log));
     put(ChunkKind::Paths, slice(bytes, 0, offsetof(RankPaths, log) + logSize));
     const auto saved = load<std::uint32_t>(bytes, offsetof(RankPaths, partingCount));
-    for (std::size_t i = 0; i < std::min(saved, RankPaths::partingsKept); ++i)
-      put(ChunkKind::Parting, slice(bytes, offsetof(RankPaths, partings) + i * sizeof(SavedParting),
-                                    sizeof(SavedParting)));
+    for (std::size_t i = 0; i < std::min(saved, RankPaths::partingsKept); ++i) {
+      const ByteView parting =
+          slice(bytes, offsetof(RankPaths, partings) + i * sizeof(SavedParting));
+      const auto [communicator, number, path] = load<std::array<std::uint64_t, 3>>(parting);
+      put(ChunkKind::Parting,
+          slice(parting, 0,
+                wantsTrail(mix(communicator, number, path)) ? sizeof(SavedParting)
+                                                            : offsetof(SavedParting, trail)));
+    }
   }
 
   bool full_;
   Write write_;
   ByteView thread_;
+  std::array<std::pair<std::uint64_t, int>, 128> trails_{};
 };
 
 /// Gathers small writes, and stays below the size at which a write raises SIGXFSZ.

@@ -7,6 +7,7 @@
 #include "runtime/record/Recorder.h"
 #include "runtime/record/Reporting.h"
 
+#include <csignal>
 #include <set>
 
 namespace mpilint::record {
@@ -22,13 +23,18 @@ constexpr std::uint32_t leastPolls = 10;
 /// A program that keeps making communicators would otherwise stall on each in turn.
 constexpr std::size_t mostSingleReleases = 4;
 
-/// A rank that was killed outright, as for want of memory, leaves only its lock undone.
+/// A program that closes all its files loses the lock, and a container hides other processes.
+bool isDead(int localRank) {
+  return !live.file->isAlive(localRank) && kill(live.rank(localRank).process, 0) != 0 &&
+         errno == ESRCH;
+}
+
+/// A rank that is killed outright, as for want of memory, cannot say so itself.
 void checkNeighboursLive() {
   for (int local = 0; local < std::ssize(placement.localRanks); ++local) {
     RankRecord &rank = live.rank(local);
-    if (local == placement.localRank || live.file->isAlive(local) ||
-        rank.state != RankState::Running || live.control->isEnding() ||
-        live.control->saving != Claim::Open)
+    if (local == placement.localRank || !isDead(local) || rank.state != RankState::Running ||
+        live.control->isEnding() || live.control->saving != Claim::Open)
       continue;
     rank.state = RankState::Crashed;
     recordIncident(IncidentKind::Killed, "was killed, or called _exit", {}, 0, 0, rank);

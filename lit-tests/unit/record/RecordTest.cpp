@@ -1,0 +1,187 @@
+#include "lit-tests/unit/record/ReadAnything.h"
+#include "lit-tests/unit/record/Synthetic.h"
+#include "runtime/diagnose/Suppressions.h"
+#include "runtime/diagnose/Waits.h"
+#include "runtime/options/Options.h"
+#include "runtime/record/NodeFile.h"
+#include "runtime/record/Process.h"
+
+#include <fstream>
+#include <gtest/gtest.h>
+#include <random>
+#include <sys/wait.h>
+
+namespace mpilint {
+namespace {
+
+using namespace record;
+namespace fs = std::filesystem;
+
+Snapshot snapshotOf(const SyntheticJob &job, int skippedNode = -1) {
+  SnapshotBuilder builder;
+  for (int node = 0; node < job.nodes(); ++node)
+    if (node != skippedNode)
+      builder.add(job.image(node));
+  return std::move(builder).finish();
+}
+
+std::size_t stuckCount(const Snapshot &snapshot) { return Waits(snapshot).stuck({}).size(); }
+
+TEST(Diagnosis, ALargeJobFitsAScreenAndNamesTheCulprit) {
+  const Report report = diagnose(snapshotOf({20000, 100}));
+  const std::string text = problemsText(report);
+  EXPECT_LE(std::ranges::count(text, '\n'), 60);
+  EXPECT_LE(std::ranges::count(statusText(report), '\n'), 60);
+  ASSERT_EQ(report.problems.size(), 1U);
+  EXPECT_EQ(report.problems[0].kind, IncidentKind::Deadlock);
+  EXPECT_EQ(report.problems[0].parties[0].ranks.text(), "rank 1656");
+  EXPECT_NE(text.find("from rank 1657 to rank 1656, tag 8"), text.npos) << text;
+  EXPECT_EQ(report.settings[0].values[0].ranks.text(), "ranks 10000-10099");
+}
+
+class Proof : public testing::Test {
+protected:
+  SyntheticJob job{200, 10};
+  Snapshot snapshot = snapshotOf(job);
+  RankSnapshot &culprit = snapshot.ranks[job.culprit()];
+  RankSnapshot &sender = snapshot.ranks[job.culprit() + 1];
+
+  TrafficRecord &sentWithTag(int tag) {
+    return *std::ranges::find(sender.traffic, TrafficRecord::Key{culprit.rank, tag, worldId},
+                              &TrafficRecord::key);
+  }
+};
+
+TEST_F(Proof, HoldsForEveryRank) { EXPECT_EQ(stuckCount(snapshot), 200U); }
+
+TEST_F(Proof, FailsWhileAMessageIsUnderWay) {
+  ++sentWithTag(7).sent;
+  EXPECT_EQ(stuckCount(snapshot), 0U);
+}
+
+TEST_F(Proof, FailsIfTheMessageMayBeInABucket) {
+  sentWithTag(8).key = {culprit.rank, trafficBucket(worldId, 8), TrafficRecord::bucketed};
+  EXPECT_EQ(stuckCount(snapshot), 200U);
+  std::ranges::find(sender.traffic, TrafficRecord::bucketed, [](const TrafficRecord &counts) {
+    return counts.key.communicator;
+  })->key.tag = trafficBucket(worldId, 7);
+  EXPECT_EQ(stuckCount(snapshot), 0U);
+}
+
+TEST_F(Proof, FailsIfAThreadCouldStillSend) {
+  sender.threadMultiple = true;
+  EXPECT_EQ(stuckCount(snapshot), 0U);
+  sender.threads[0].alone = true;
+  EXPECT_EQ(stuckCount(snapshot), 200U);
+}
+
+TEST_F(Proof, AWildcardNeedsOnlyOneRankThatMoves) {
+  snapshot.ranks.back().threads[0].current.phase = Phase::Outside;
+  EXPECT_EQ(stuckCount(snapshot), 199U);
+  culprit.requests[0].peer = anyPeer;
+  EXPECT_EQ(stuckCount(snapshot), 0U);
+}
+
+TEST_F(Proof, SilenceIsNoEvidence) { EXPECT_EQ(stuckCount(snapshotOf(job, 1)), 0U); }
+
+TEST(Reader, SurvivesDamage) {
+  const Image whole = SyntheticJob{30, 30}.image(0);
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    Image image = whole;
+    for (int hit = 0; hit < 40; ++hit)
+      image[sizeof(NodeHeader) + random() % (image.size() - sizeof(NodeHeader))] =
+          static_cast<std::byte>(random());
+    EXPECT_NE(readAnything(image).find("halo"), std::string::npos);
+  }
+  EXPECT_NE(readAnything(slice(whole, 0, whole.size() / 2)).find("cut short"), std::string::npos);
+}
+
+TEST(Reader, NamesAnotherVersion) {
+  Image image = SyntheticJob{30, 30}.image(0);
+  image[offsetof(NodeHeader, version)] = std::byte{99};
+  EXPECT_NE(readAnything(image).find("format version 99"), std::string::npos);
+}
+
+class Files : public testing::Test {
+protected:
+  Files() { fs::create_directory(folder); }
+  ~Files() override { fs::remove_all(folder); }
+  fs::path folder = fs::temp_directory_path() / ("mpilint-test-" + std::to_string(getpid()));
+};
+
+TEST_F(Files, ALinkRedirectsNothing) {
+  std::ofstream(folder / "victim") << "mine";
+  fs::create_symlink(folder / "victim", nodeFilePath(folder, 1));
+  EXPECT_FALSE(NodeFile::create(nodeFilePath(folder, 1), 1));
+  EXPECT_FALSE(NodeFile::join(nodeFilePath(folder, 1)));
+  EXPECT_TRUE(listNodeFiles(folder).empty());
+  fs::create_directory_symlink(folder, folder / "run");
+  EXPECT_FALSE(RunFolder((folder / "run").c_str()));
+
+  fs::create_symlink(folder / "victim", folder / "node-0.rec");
+  EXPECT_TRUE(RunFolder(folder.c_str()).save(SyntheticJob{30, 30}.image(0)));
+  EXPECT_EQ(fs::file_size(folder / "victim"), 4U);
+}
+
+TEST_F(Files, AreForTheirOwnerAlone) {
+  ASSERT_TRUE(NodeFile::create(nodeFilePath(folder, 1), 1));
+  ASSERT_TRUE(RunFolder((folder / "run").c_str()).save(SyntheticJob{30, 30}.image(0)));
+  for (const auto &entry : fs::recursive_directory_iterator(folder))
+    EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << entry;
+}
+
+TEST_F(Files, PruningKeepsTheNewestAndTheLive) {
+  const auto now = fs::file_time_type::clock::now();
+  const auto live = NodeFile::create(nodeFilePath(folder, 0), 1);
+  live->markAlive(0);
+  for (unsigned token = 0; token <= keptNodeFiles + 3; ++token) {
+    NodeFile::create(nodeFilePath(folder, token + 100), 1);
+    fs::last_write_time(nodeFilePath(folder, token + 100), now + std::chrono::seconds(token + 9));
+  }
+  // A process does not see its own locks.
+  const pid_t child = fork();
+  if (child == 0) {
+    pruneNodeFiles(folder);
+    _exit(0);
+  }
+  waitpid(child, nullptr, 0);
+  EXPECT_EQ(listNodeFiles(folder).size(), keptNodeFiles + 1);
+  EXPECT_TRUE(fs::exists(nodeFilePath(folder, 0)));
+  EXPECT_FALSE(fs::exists(nodeFilePath(folder, 103)));
+  EXPECT_TRUE(fs::exists(nodeFilePath(folder, 104)));
+}
+
+TEST(Settings, LeaveOutSecretsAndTheRestOfTheEnvironment) {
+  const char *environment[] = {"UCX_TLS=rc",
+                               "HOME=/home/me",
+                               "FI_PSM2_UUID=1234",
+                               "OMPI_MCA_orte_precondition_transports=abcd",
+                               "OMPI_MCA_mca_base_env_list=A=b",
+                               "I_MPI_AUTH_Token=x",
+                               "FI_PROVIDER=verbs",
+                               nullptr};
+  EXPECT_EQ(selectSettings(environment), "FI_PROVIDER=verbs\nUCX_TLS=rc\n");
+}
+
+TEST(Suppression, MatchesFunctionsAndFiles) {
+  const Suppressions rules("\xEF\xBB\xBF# old\r\n\r\nType-Mismatch: hdf5::*\r\n*:legacy/io.c\n",
+                           "f");
+  EXPECT_TRUE(rules.matches(IncidentKind::TypeMismatch, "hdf5::open"));
+  EXPECT_FALSE(rules.matches(IncidentKind::FreeOrder, "hdf5::open"));
+  EXPECT_TRUE(rules.matches(IncidentKind::FreeOrder, "/src/legacy/io.c"));
+  EXPECT_FALSE(rules.matches(IncidentKind::FreeOrder, "/src/notlegacy/io.c"));
+  EXPECT_THROW(Suppressions("deadlock", "f"), OptionError);
+}
+
+TEST(Ranks, AreSpeltAsRanges) {
+  RankSet ranks{5, 0, 1, 3};
+  ranks.add(4);
+  EXPECT_EQ(ranks.text(), "ranks 0-1,3-5");
+  for (int rank = 10; rank < 1000; rank += 2)
+    ranks.add(rank);
+  EXPECT_TRUE(ranks.text().ends_with("... (500 in all)"));
+}
+
+} // namespace
+} // namespace mpilint
