@@ -42,6 +42,15 @@ public:
       call.root = root == MPI_ROOT ? CollectiveCall::rootHere : CollectiveCall::rootNearby;
   }
 
+  /// An edge of a graph, which its other end should list too. Until it is used, that does no harm.
+  void addEdge(int from, int to) {
+    if (from != to)
+      pairedTypes_ += from == members_.rank ? pairWeight(from, to) : -pairWeight(from, to);
+  }
+
+  template <Family TheFamily> void addData(const DataCall &data);
+
+private:
   /// The peer must add the same amount as received, or as sent.
   void addSent(int peer, Amount amount) {
     addPaired(pairWeight(members_.self(), members_.peerBegin + peer), amount);
@@ -50,9 +59,6 @@ public:
     addPaired(-pairWeight(members_.peerBegin + peer, members_.self()), amount);
   }
 
-  template <Family TheFamily> void addData(const DataCall &data);
-
-private:
   static std::uint64_t pairWeight(int from, int to) { return mix(from, to) | 1; }
 
   void addPaired(std::uint64_t weight, Amount amount) {

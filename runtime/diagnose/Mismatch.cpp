@@ -208,12 +208,12 @@ private:
       return fmt::format("The {} {}.", fmt::join(names, " and the "),
                          names.size() == 1 ? "differs" : "differ");
     const CallInfo &info = callInfo(sides_.begin()->second.call->call);
+    if (info.has(Role::Sources))
+      return "An edge is listed by only one of its two ends.";
     if (!isError)
       return "The datatypes hold different basic types.";
     if (info.has(Role::Group))
       return "The members of a group pass different groups.";
-    if (info.has(Role::Sources))
-      return "An edge is listed by only one of its two ends.";
     if (info.family == Family::ReduceScatter)
       return "The receive counts differ.";
     return "The counts differ: what is sent is not as much as is expected.";

@@ -118,11 +118,11 @@ void addSettings(Signature &signature, const Arguments &arguments, const Members
     } else if (role == Role::Sources) {
       for (const int source : listOf(word, arguments.get<int>(Role::InDegree)))
         if (source != MPI_PROC_NULL)
-          signature.addReceived(source, {});
+          signature.addEdge(source, members.rank);
     } else if (role == Role::Destinations) {
       for (const int destination : listOf(word, arguments.get<int>(Role::OutDegree)))
         if (destination != MPI_PROC_NULL)
-          signature.addSent(destination, {});
+          signature.addEdge(members.rank, destination);
     }
   }
 }

@@ -104,13 +104,6 @@ int main(int argc, char **argv) {
   // reorder=0) DIMS: The dims differ
   CASE(DIMS) MPI_Cart_create(world, 2, (int[]){3 - 2 * odd, 1 + 2 * odd}, (int[]){7, 0}, 0, &made);
 
-  // REDEFINE: %{case} = EDGE
-  // RUN: %{fails}
-  // EDGE: An edge is listed by only one of its two ends.
-  CASE(EDGE) {
-    MPI_Dist_graph_create_adjacent(world, odd, in, ones, 0, in, ones, MPI_INFO_NULL, 0, &made);
-  }
-
   // REDEFINE: %{case} = GROUP
   // RUN: %{fails}
   // GROUP: The members of a group pass different groups.

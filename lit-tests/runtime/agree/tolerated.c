@@ -34,6 +34,13 @@ int main(int argc, char **argv) {
   MPI_Bcast(values, 2, pair, 0, MPI_COMM_WORLD);
   MPI_Type_free(&pair);
 
+  // CHECK: mpi-lint: warning: ranks disagree at collective #7
+  // CHECK: An edge is listed by only one of its two ends.
+  MPI_Comm graph;
+  MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, rank == 1, offsets, ones, 0, offsets, ones,
+                                 MPI_INFO_NULL, 0, &graph);
+  MPI_Comm_free(&graph);
+
   // CHECK: mpi-lint: warning: in MPI_Scatter on rank 0, the send and receive buffers overlap
   // CHECK-SAME: [invalid-argument]
   // CHECK: tolerated.c:[[@LINE+1]]
