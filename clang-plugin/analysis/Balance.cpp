@@ -3,6 +3,7 @@
 
 #include "clang-plugin/analysis/Confidence.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <numeric>
@@ -289,10 +290,19 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
   if (isEqual && isOneSided && firstOccurrence_[branch + 1] >= firstOccurrence_[join])
     return;
 
-  const std::array<Arm, 2> arms{scan(view.comm, branch, first), scan(view.comm, branch, second)};
+  std::array<Arm, 2> arms{scan(view.comm, branch, first), scan(view.comm, branch, second)};
+  // An early return in one arm puts the join far off, so that both hold the code that follows them.
+  const llvm::DenseSet<BlockId> inFirst(arms[0].blocks.begin(), arms[0].blocks.end());
+  const auto isShared = [&](BlockId block) {
+    return scannedIn_[block] == scans_ && inFirst.contains(block);
+  };
+  const bool sharesCall = llvm::any_of(
+      arms[0].calls, [&](const Call &call) { return isShared(call.occurrence->block); });
+  for (Arm &arm : arms)
+    llvm::erase_if(arm.blocks, isShared);
   const bool isTwoSided = !arms[0].calls.empty() && !arms[1].calls.empty();
   const bool isAlike =
-      isTwoSided && arms[0].kinds == arms[1].kinds && arms[0].loops && arms[1].loops;
+      isTwoSided && !sharesCall && arms[0].kinds == arms[1].kinds && arms[0].loops && arms[1].loops;
   if (isTwoSided && (isEqual || isAlike) &&
       !function_.code[flow_[branch].end - 1].has(Instruction::Loop))
     for (const Arm &arm : arms)

@@ -32,6 +32,14 @@ void spread(std::vector<bool> &marked, const std::vector<std::vector<FunctionId>
   }
 }
 
+bool startsThread(const Models &models, const Function &function) {
+  return llvm::any_of(function.exprs, [&](const Expr &named) {
+    const FunctionModel *model =
+        named.kind == Expr::Kind::Function ? models.function(named.a) : nullptr;
+    return model && llvm::is_contained(model->parameters, ModelRole::ThreadBody);
+  });
+}
+
 /// Whether the code at `position` ends the job before its first jump: the usual last resort.
 bool endsJob(const Program &program, const Models &models, const Function &function,
              std::uint32_t position, unsigned depth = 2) {
@@ -85,6 +93,11 @@ CallGraph::CallGraph(const Program &program, const Models &models)
     for (const FunctionId callee : callees)
       if (callee != id)
         callers_[callee].push_back(id);
+    // A thread's body is summarised before the function that starts it.
+    if (startsThread(models, function))
+      for (const Expr &named : function.exprs)
+        if (named.kind == Expr::Kind::Function && program.definition(named.a) != none)
+          callees.push_back(program.definition(named.a));
   }
   findComponents();
   followExceptions(models);

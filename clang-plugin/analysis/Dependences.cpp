@@ -78,19 +78,27 @@ float Dependences::combined(const Vertex &vertex) const {
                      std::max(1.0F, static_cast<float>(vertex.originCount + (general != nullptr)));
   if (vertex.agreed || (general && general->agreed))
     return likelihood * confidence::negligible;
-  if (vertex.reducedAt != none)
-    likelihood = std::min(1.0F, confidence::doubtful + 2 * likelihood);
-  return likelihood;
+  if (vertex.reducedAt == none || (likelihood == 0 && !trustsReductions_))
+    return likelihood;
+  return trustsReductions_ ? std::max({likelihood, vertex.likelihood, confidence::doubtful})
+                           : std::min(1.0F, confidence::doubtful + 2 * likelihood);
 }
 
 void Dependences::solve() {
-  // A round follows every chain of calls to its end, and every chain of fields by one link or more.
-  constexpr unsigned maxRounds = 64;
-  constexpr float settled = 0.01F;
   for (Edge &edge : edges_)
     if (edge.commName != none && holdsSubgroup(edge.commName))
       edge.weight *= confidence::doubtful;
   vertices_[source].sum = 1;
+  // A reduction strengthens other evidence, but must not strengthen itself round a cycle.
+  propagate();
+  trustsReductions_ = true;
+  propagate();
+}
+
+void Dependences::propagate() {
+  // A round follows every chain of calls to its end, and every chain of fields by one link or more.
+  constexpr unsigned maxRounds = 64;
+  constexpr float settled = 0.01F;
   for (unsigned round = 0; round < maxRounds; ++round) {
     float change = 0;
     const auto update = [&](Vertex &vertex) {

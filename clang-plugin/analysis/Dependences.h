@@ -71,10 +71,13 @@ private:
     float likelihood = 0;
   };
 
+  void propagate();
   float combined(const Vertex &vertex) const;
   bool holdsSubgroup(SymbolId name) const;
 
   Paths &paths_;
+  /// Whether a cell that is only reduced counts as varying yet.
+  bool trustsReductions_ = false;
   std::vector<Vertex> vertices_;
   std::vector<Origin> origins_;
   std::vector<Edge> edges_;

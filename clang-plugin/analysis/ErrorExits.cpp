@@ -4,6 +4,7 @@
 
 #include "clang-plugin/analysis/IndirectCalls.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
 namespace mpilint {

@@ -93,6 +93,8 @@ private:
   Slot mergeSlots(PathId path, llvm::ArrayRef<Arrival> arrivals);
   ValueId mergeValues(llvm::ArrayRef<std::pair<BlockId, ValueId>> ways, std::uint64_t number);
   ValueId agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> ways);
+  /// Whether the branch that this block ends, or is an arm of, tests a remainder.
+  bool isSchedule(BlockId earlier) const;
   bool isLive(PathId path) const;
   void enterLoop();
   void closeLoop(BlockId head);

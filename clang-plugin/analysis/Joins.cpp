@@ -121,6 +121,21 @@ Slot Interpreter::mergeSlots(PathId path, llvm::ArrayRef<Arrival> arrivals) {
   return merged;
 }
 
+// `if (step % 10 == 0) reduce(x)` leaves x local on the other steps.
+bool Interpreter::isSchedule(BlockId earlier) const {
+  constexpr BlockId maxDistance = 64;
+  for (BlockId at = earlier + 1; at-- > 0 && earlier - at < maxDistance;) {
+    const Block &block = flow_[at];
+    if (!block.isBranch() || trace_.conditions[at] == none ||
+        std::max(block.successors[0], block.successors[1]) <= earlier)
+      continue;
+    const Value &tested = values_[subjectOf(at)];
+    return tested.op == Operator::Remainder &&
+           values_[tested.inputs.front()].meaning != Meaning::Rank;
+  }
+  return false;
+}
+
 // Ranks that take the way without the collective hold what they gave to it, and so its result: the
 // root of a broadcast does, and so does the only rank of a serial run.
 ValueId Interpreter::agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> ways) {
@@ -141,12 +156,8 @@ ValueId Interpreter::agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> wa
                                  !flow_[from].isBranch();
     if (!isBroadcastHere && (result.sent == none || !values_.isMadeFrom(result.sent, id)))
       return none;
-    // `if (step % 10 == 0) reduce(x)` leaves x local on the other steps.
-    if (result.agreement == Agreement::Reduction && flow_[from].isBranch()) {
-      const Value &condition = values_[trace_.conditions[from]];
-      if (condition.subject != none && values_[condition.subject].op == Operator::Remainder)
-        return none;
-    }
+    if (from != none && isSchedule(std::min(from, agreed->first)))
+      return none;
   }
   return agreed->second;
 }
