@@ -318,9 +318,10 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
       return;
   const float unexplained = isEqual ? 1 : weighOtherTests(view.comm, branch);
   if (unexplained == 0) {
+    // After an early return, the arm is all the rest of the function.
     for (const Arm &arm : arms)
       for (const BlockId block : arm.blocks)
-        hasCounterpart_[block] = true;
+        hasCounterpart_[block] = hasCounterpart_[block] || join < flow_.unwindExit();
     return;
   }
   Imbalance imbalance = describe(view.comm, branch, arms);
