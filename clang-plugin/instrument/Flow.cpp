@@ -21,27 +21,6 @@ const StoreInst *lastStoreTo(const Value &slot, const BasicBlock &block) {
   return nullptr;
 }
 
-/// The blocks whose stored number sends a cleanup switch to this successor.
-SmallVector<const BasicBlock *> choosersOf(const SwitchInst &cleanup, unsigned successor) {
-  const Value &slot = *cast<LoadInst>(cleanup.getCondition())->getPointerOperand();
-  SmallVector<const BasicBlock *> choosers;
-  SmallVector<const BasicBlock *> pending{cleanup.getParent()};
-  SmallPtrSet<const BasicBlock *, 16> seen{cleanup.getParent()};
-  while (!pending.empty()) {
-    const BasicBlock *block = pending.pop_back_val();
-    if (const StoreInst *store = lastStoreTo(slot, *block)) {
-      const auto *number = dyn_cast<ConstantInt>(store->getValueOperand());
-      if (number && cleanup.findCaseValue(number)->getSuccessorIndex() == successor)
-        choosers.push_back(block);
-      continue;
-    }
-    for (const BasicBlock *predecessor : predecessors(block))
-      if (seen.insert(predecessor).second)
-        pending.push_back(predecessor);
-  }
-  return choosers;
-}
-
 bool beginsCatch(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   return call && call->getCalledOperand()->getName() == "__cxa_begin_catch";
@@ -86,6 +65,9 @@ DenseSet<const BasicBlock *> findUnwindBlocks(const DenseSet<const BasicBlock *>
 
 Flow::Flow(Function &function)
     : errorBlocks_(findErrorBlocks(function)), unwindBlocks_(findUnwindBlocks(errorBlocks_)) {
+  for (const BasicBlock &block : function)
+    if (isCleanupSwitch(*block.getTerminator()))
+      findChoosers(cast<SwitchInst>(*block.getTerminator()));
   findPostDominators(function);
   for (BasicBlock &block : function) {
     Instruction *branch = block.getTerminator();
@@ -111,11 +93,34 @@ bool Flow::isCleanupSwitch(const Instruction &branch) {
          load->getDebugLoc() == choice->getDebugLoc();
 }
 
+void Flow::findChoosers(const SwitchInst &cleanup) {
+  const Value &slot = *cast<LoadInst>(cleanup.getCondition())->getPointerOperand();
+  SmallVector<const BasicBlock *> pending{cleanup.getParent()};
+  SmallPtrSet<const BasicBlock *, 16> seen{cleanup.getParent()};
+  while (!pending.empty()) {
+    const BasicBlock *block = pending.pop_back_val();
+    if (const StoreInst *store = lastStoreTo(slot, *block)) {
+      const auto *number = dyn_cast<ConstantInt>(store->getValueOperand());
+      if (number)
+        choosers_[{&cleanup, cleanup.findCaseValue(number)->getSuccessorIndex()}].push_back(block);
+      continue;
+    }
+    for (const BasicBlock *predecessor : predecessors(block))
+      if (seen.insert(predecessor).second)
+        pending.push_back(predecessor);
+  }
+}
+
 SmallVector<BasicBlock *, 2> Flow::successors(BasicBlock &block) const {
   SmallVector<BasicBlock *, 2> kept;
-  for (BasicBlock *successor : llvm::successors(&block))
-    if (!successor->isEHPad() && (isErrorBlock(block) || !isErrorBlock(*successor)))
+  const Instruction *branch = block.getTerminator();
+  const bool isCleanup = isCleanupSwitch(*branch);
+  for (unsigned i = 0; i < branch->getNumSuccessors(); ++i) {
+    BasicBlock *successor = branch->getSuccessor(i);
+    if (!successor->isEHPad() && (isErrorBlock(block) || !isErrorBlock(*successor)) &&
+        (!isCleanup || choosers_.contains({branch, i})))
       kept.push_back(successor);
+  }
   return kept;
 }
 
@@ -181,7 +186,7 @@ void Flow::collectGuards(const BasicBlock &block, Edges &guards,
     return;
   for (const Edge &edge : found->second) {
     if (isCleanupSwitch(*edge.branch)) {
-      for (const BasicBlock *chooser : choosersOf(cast<SwitchInst>(*edge.branch), edge.successor))
+      for (const BasicBlock *chooser : choosers_.lookup({edge.branch, edge.successor}))
         collectGuards(*chooser, guards, seen);
     } else if (!is_contained(guards, edge)) {
       guards.push_back(edge);

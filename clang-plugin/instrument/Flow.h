@@ -48,6 +48,7 @@ public:
 
 private:
   [[nodiscard]] llvm::SmallVector<llvm::BasicBlock *, 2> successors(llvm::BasicBlock &block) const;
+  void findChoosers(const llvm::SwitchInst &cleanup);
   void findPostDominators(llvm::Function &function);
   void collectGuards(const llvm::BasicBlock &block, Edges &guards,
                      llvm::DenseSet<const llvm::BasicBlock *> &seen) const;
@@ -56,6 +57,10 @@ private:
   llvm::DenseSet<const llvm::BasicBlock *> unwindBlocks_;
   llvm::DenseMap<const llvm::BasicBlock *, llvm::BasicBlock *> postDominator_; ///< Null: the exit.
   llvm::DenseMap<const llvm::BasicBlock *, Edges> dependences_;
+  /// For each edge out of a cleanup switch, the blocks whose stored number picks it.
+  llvm::DenseMap<std::pair<const llvm::Instruction *, unsigned>,
+                 llvm::SmallVector<const llvm::BasicBlock *, 2>>
+      choosers_;
 };
 
 } // namespace mpilint

@@ -102,7 +102,7 @@ void Step::failAlone(CollectiveCall &call) const {
 void Step::warnOfSlip() const {
   if (options.check)
     warnJob({IncidentKind::SlippedCollective, comm_.id, comm_.number,
-             "ranks paired collectives that they reached by unrelated paths"});
+             "ranks paired collectives that they reached by unrelated paths", comm_.id});
 }
 
 void agreeOnAllCommunicators(const Communicator &world) {

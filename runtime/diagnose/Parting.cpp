@@ -204,6 +204,12 @@ void explainParting(Scene &scene, const Incident &incident, Problem &problem) {
   const Meeting *parting = firstParting(saved, fault);
   const bool isSlip = incident.kind == IncidentKind::SlippedCollective;
 
+  // A swap begins in the two arms of a branch, which otherwise looks intended.
+  if (isSlip && parting == nullptr)
+    for (const Meeting &meeting : saved)
+      if (meeting.communicator == fault.communicator && meeting.number < fault.number)
+        parting = &meeting;
+
   std::vector<Accusation> accusations;
   if (parting != nullptr) {
     tellParting(scene, *parting, fault, isSlip, problem.remarks);

@@ -1,6 +1,7 @@
 // Captures the calling thread's path at an MPI call, and logs each distinct path once.
 #include "runtime/frames/Capture.h"
 
+#include "runtime/frames/Decode.h"
 #include "runtime/frames/FrameArray.h"
 
 #include <atomic>
@@ -40,6 +41,14 @@ std::unordered_set<PathId> &logged() {
 /// The multiplication is off the chain that links one frame to the next.
 std::uint64_t extend(std::uint64_t hash, std::uint64_t value) {
   return (std::rotl(hash, 23) * 3) + (value * goldenRatio);
+}
+
+std::uint64_t extend(std::uint64_t hash, FrameWord word) {
+  return extend(hash, (std::uint64_t{word.function} << 16) | word.site);
+}
+
+PathId finish(std::uint64_t framesHash, std::uint64_t address) {
+  return extend(framesHash, address) | 1;
 }
 
 /// An address as its module's file name and an offset, which address randomisation leaves alone.
@@ -87,7 +96,7 @@ void log(RankPaths &paths, PathId path, Slots slots, std::uintptr_t returnAddres
 [[gnu::noinline]] PathId identify(std::uint64_t framesHash, Slots slots,
                                   std::uintptr_t returnAddress, CacheEntry &entry,
                                   std::uint64_t key) {
-  const PathId path = extend(framesHash, returnAddress != 0 ? stableAddress(returnAddress) : 0) | 1;
+  const PathId path = finish(framesHash, returnAddress != 0 ? stableAddress(returnAddress) : 0);
   const std::lock_guard lock(logLock);
   if (RankPaths *paths = area)
     log(*paths, path, slots, returnAddress);
@@ -115,7 +124,7 @@ PathId capturePath(Caller caller) {
       slots = Slots(slots.data(), &slot);
       break;
     }
-    hash = extend(hash, (std::uint64_t{slot.word.function} << 16) | slot.word.site);
+    hash = extend(hash, slot.word);
   }
   const bool complete = !slots.empty() && callsMpi(slots.back().word.site);
   const BufferSizes announced = std::exchange(frameThread.announced, {});
@@ -128,6 +137,13 @@ PathId capturePath(Caller caller) {
   if ((entry.check.load(std::memory_order_relaxed) ^ path) == key && path != 0) [[likely]]
     return path;
   return identify(hash, slots, returnAddress, entry, key);
+}
+
+PathId idOfPath(const std::vector<FrameWord> &frames) {
+  std::uint64_t hash = 0;
+  for (const FrameWord word : frames)
+    hash = extend(hash, word);
+  return finish(hash, 0);
 }
 
 BufferSizes knownBufferSizes() { return frameThread.buffers; }

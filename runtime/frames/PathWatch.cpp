@@ -2,12 +2,10 @@
 #include "runtime/frames/PathWatch.h"
 
 #include "runtime/frames/FrameArray.h"
-#include "runtime/frames/SiteTables.h"
-#include "runtime/frames/Steps.h"
+#include "runtime/frames/Slips.h"
 
 #include <algorithm>
 #include <atomic>
-#include <link.h>
 #include <map>
 #include <mutex>
 #include <set>
@@ -40,63 +38,20 @@ void saveParting(const CollectiveCall &call) {
   ++paths->partingCount;
 }
 
-const SiteTables &ownTables() {
-  static auto *tables = new SiteTables; // Outlives the program's static destructors.
-  const auto add = [](dl_phdr_info *module, std::size_t, void *) {
-    tables->addModule(module->dlpi_name[0] != '\0' ? module->dlpi_name : "/proc/self/exe");
-    return 0;
-  };
-  dl_iterate_phdr(add, nullptr);
-  return *tables;
-}
-
-enum class Relation : std::uint8_t {
-  Innocent,   ///< Or not known well enough to tell from the arms of one branch.
-  Dispatched, ///< One indirect call leads to both.
-  Separate,
-};
-
-Relation relate(PathId first, PathId second) {
-  const RankPaths *paths = pathArea();
-  const std::optional<RawPath> a = paths != nullptr ? findPath(*paths, first) : std::nullopt;
-  const std::optional<RawPath> b = paths != nullptr ? findPath(*paths, second) : std::nullopt;
-  if (!a || !b || a->frames.empty() || b->frames.empty())
-    return Relation::Innocent;
-  const SiteTables &tables = ownTables();
-  const std::vector<Step> stepsA = stepsOf(*a, tables);
-  const std::vector<Step> stepsB = stepsOf(*b, tables);
-  const std::size_t shared = sharedSteps(stepsA, stepsB);
-  if (shared == stepsA.size() || shared == stepsB.size() || stepsA[shared].gapBelow ||
-      stepsB[shared].gapBelow || areAlternatives(stepsA, stepsB))
-    return Relation::Innocent;
-  if (sameRoutine(stepsA[shared], stepsB[shared]))
-    return Relation::Separate;
-  // Paths with nothing in common come from different threads.
-  return shared > 0 ? Relation::Dispatched : Relation::Innocent;
-}
-
 } // namespace
 
 struct PathWatch::History {
-  struct Pairing {
-    PathId own = 0;
-    PathId other = 0;
-    auto operator<=>(const Pairing &) const = default;
-  };
-
   std::set<std::pair<PathId, PathId>> saved; ///< By digest, so that all members save the same ones.
   std::set<Pairing> pairings;
   std::multimap<PathId, PathId> ownByOther;
+  Pairing latest;
   bool warned = false;
 
-  /// This rank is now at a call that others made earlier, while it was somewhere else.
-  [[nodiscard]] bool showsSlip(const Pairing &now) const {
+  [[nodiscard]] bool showsSlip(Pairing now) const {
     const auto [begin, end] = ownByOther.equal_range(now.own);
-    return std::any_of(begin, end, [&](const auto &earlier) {
-      const Relation relation = relate(earlier.second, now.own);
-      return relation == Relation::Separate ||
-             (relation == Relation::Dispatched && earlier.second == now.other);
-    });
+    return isSwap(latest, now) || std::any_of(begin, end, [&](const auto &earlier) {
+             return isLateArrival({earlier.second, earlier.first}, now);
+           });
   }
 };
 
@@ -126,13 +81,14 @@ bool PathWatch::parted(const CollectiveCall &call, PathDigest all) {
   if (history.warned || !callInfo(call.call).movesData() || callInfo(call.call).has(Role::Root))
     return false;
   for (const PathId other : {all.lowest, all.highest}) {
-    const History::Pairing now{call.path, other};
+    const Pairing now{call.path, other};
     if (other == call.path || history.pairings.size() >= mostRemembered ||
         !history.pairings.insert(now).second)
       continue;
     const std::lock_guard lock(partingLock);
     history.warned |= history.showsSlip(now);
     history.ownByOther.emplace(other, call.path);
+    history.latest = now;
   }
   return history.warned;
 }

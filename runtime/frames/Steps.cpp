@@ -16,13 +16,24 @@ bool sameCall(const Step &a, const Step &b) {
   return a.place->line == b.place->line && a.place->guards == b.place->guards;
 }
 
-bool hasOwnCondition(const Step &step, const Step &other) {
+bool hasOwnCondition(const Step &step, const Step &other, bool loopsCount) {
   const std::map<std::uint32_t, Condition> others = conditionsOf(other);
   return std::ranges::any_of(conditionsOf(step), [&](const auto &entry) {
     const auto found = others.find(entry.first);
     if (found != others.end())
       return (entry.second.ways & ~found->second.ways) != 0;
-    return (step.routine->branches[entry.first].flags & SiteTable::Branch::Loop) == 0;
+    return loopsCount || (step.routine->branches[entry.first].flags & SiteTable::Branch::Loop) == 0;
+  });
+}
+
+bool mayBeSkipped(const Step &step, const Trail &trail) {
+  return std::ranges::any_of(conditionsOf(step), [&](const auto &entry) {
+    const unsigned flags = step.routine->branches[entry.first].flags;
+    const BranchCount *count = (flags & SiteTable::Branch::Counted) != 0
+                                   ? findCount(&trail, step.routine->firstBranch + entry.first)
+                                   : nullptr;
+    return count == nullptr ||
+           count->sum != static_cast<std::uint16_t>(unsigned{count->last} * count->evaluations);
   });
 }
 
@@ -57,6 +68,13 @@ std::vector<Step> stepsOf(const RawPath &path, const SiteTables &tables) {
     lost = false;
   }
   return steps;
+}
+
+const BranchCount *findCount(const Trail *trail, BranchId branch) {
+  if (trail == nullptr)
+    return nullptr;
+  const auto found = std::ranges::find(trail->branches, branch, &BranchCount::branch);
+  return found == trail->branches.end() ? nullptr : &*found;
 }
 
 std::string fileOf(const SiteTable &table, const SiteTable::Routine &routine) {
@@ -102,12 +120,17 @@ bool areOppositeArms(std::span<const Step> a, std::span<const Step> b) {
   });
 }
 
-bool areAlternatives(std::span<const Step> a, std::span<const Step> b) {
+bool areAlternatives(std::span<const Step> a, std::span<const Step> b, const Trail *trail) {
   const std::size_t shared = sharedSteps(a, b);
   if (shared == a.size() || shared == b.size())
     return shared == a.size() && shared == b.size();
-  return sameRoutine(a[shared], b[shared]) && hasOwnCondition(a[shared], b[shared]) &&
-         hasOwnCondition(b[shared], a[shared]);
+  const auto isChoice = [&](std::span<const Step> own, std::span<const Step> other) {
+    return hasOwnCondition(own[shared], other[shared], trail != nullptr) ||
+           (trail != nullptr && std::ranges::any_of(own.subspan(shared + 1), [&](const Step &step) {
+              return mayBeSkipped(step, *trail);
+            }));
+  };
+  return sameRoutine(a[shared], b[shared]) && isChoice(a, b) && isChoice(b, a);
 }
 
 } // namespace mpilint

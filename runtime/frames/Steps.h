@@ -22,6 +22,9 @@ struct Step {
 /// Outermost first.
 std::vector<Step> stepsOf(const RawPath &path, const SiteTables &tables);
 
+/// Null if there is no trail, or the branch is not in it.
+const BranchCount *findCount(const Trail *trail, BranchId branch);
+
 std::string fileOf(const SiteTable &table, const SiteTable::Routine &routine);
 
 /// Also across units, each of which has its own record of an inline function.
@@ -41,8 +44,11 @@ std::map<std::uint32_t, Condition> conditionsOf(const Step &step);
 /// Whether the paths part in different arms of one branch.
 bool areOppositeArms(std::span<const Step> a, std::span<const Step> b);
 
-/// Whether the source offers the two paths as choices: where they part, each is under a condition
-/// that the other is not. Ranks that take one each are then doing what the author meant.
-bool areAlternatives(std::span<const Step> a, std::span<const Step> b);
+/// Whether the source offers the two paths as choices: from where they part, each is under a
+/// condition that the other is not. Ranks that take one each may be doing what the author meant.
+/// With a `trail` the benefit of the doubt is wider: loops count as conditions, and so do those
+/// further in than the parting, unless it shows that they have always gone one way.
+bool areAlternatives(std::span<const Step> a, std::span<const Step> b,
+                     const Trail *trail = nullptr);
 
 } // namespace mpilint

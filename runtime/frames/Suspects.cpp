@@ -44,15 +44,22 @@ enum class Counts : std::uint8_t {
   Opposed,     ///< Each rank took some way more often than the other.
 };
 
-const BranchCount *findCount(const Trail *trail, BranchId branch) {
-  if (trail == nullptr)
-    return nullptr;
-  const auto found = std::ranges::find(trail->branches, branch, &BranchCount::branch);
-  return found == trail->branches.end() ? nullptr : &*found;
-}
-
 bool isRecent(const Trail *trail, const BranchCount *count) {
   return count != nullptr && static_cast<std::int32_t>(count->tick - trail->tickAtCollective) > 0;
+}
+
+bool isWorthTelling(const Suspect &suspect, const Suspect &first) {
+  if (!first.isProven())
+    return suspect.score >= points::worthTelling;
+  if (suspect.score < points::worthTellingBesideProof || !(suspect.onPath || suspect.isProven()))
+    return false;
+  if (!suspect.followed || first.followed)
+    return true;
+  // As in `if (rank == 0) { if (failed) return; }`, where only one rank can have a count.
+  return suspect.routine == first.routine && (suspect.branch->flags & Branch::Loop) == 0 &&
+         std::ranges::any_of(suspect.branch->guards, [&](const SiteTable::Guard &guard) {
+           return &first.routine->branches[guard.branch] == first.branch;
+         });
 }
 
 class Inquiry {
@@ -68,12 +75,12 @@ public:
     addLoopAroundDispatch();
     std::ranges::stable_sort(suspects_, std::greater(), &Suspect::score);
 
-    const bool proven = !suspects_.empty() && suspects_.front().isProven();
+    if (suspects_.empty())
+      return {};
+    const Suspect first = suspects_.front();
     std::set<std::pair<std::string_view, unsigned>> lines;
     std::erase_if(suspects_, [&](const Suspect &suspect) {
-      if (proven ? suspect.score < points::worthTellingBesideProof ||
-                       !(suspect.onPath || suspect.isProven())
-                 : suspect.score < points::worthTelling)
+      if (!isWorthTelling(suspect, first))
         return true;
       return !lines.emplace(suspect.table->files[suspect.routine->file], suspect.branch->line)
                   .second;
@@ -194,6 +201,7 @@ private:
       suspect.score += points::rankDependent;
     if ((flags & Branch::Loop) != 0)
       suspect.score += points::loop;
+    suspect.followed = counts == Counts::Ahead || counts == Counts::LastDiffers;
     if (counts == Counts::Ahead)
       suspect.score += points::merelyAhead;
     if (counts >= Counts::LastDiffers) {

@@ -25,7 +25,8 @@ struct Suspect {
   const SiteTable::Branch *branch = nullptr;
   Evidence evidence{};
   unsigned side = 0;
-  bool onPath = false; ///< One of the two calls depends on it.
+  bool onPath = false;   ///< One of the two calls depends on it.
+  bool followed = false; ///< Its counts differ only as those of a uniform branch can.
   int score = 0;
 
   /// Whether it rests on what the ranks did, and not only on where they are.
