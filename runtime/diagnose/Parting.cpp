@@ -112,7 +112,8 @@ std::vector<Accusation> accuse(Scene &scene, const Meeting &meeting, Standard st
     const bool needsProof = standard == Standard::Proof || (standard == Standard::Any && !isStuck);
     std::vector<Accusation> found;
     for (const Suspect &suspect : findSuspects(sides, scene.siteTables()))
-      if (!needsProof || suspect.isProven())
+      if (!needsProof || suspect.isProven() ||
+          (suspect.passed && suspect.side == 0 && first->arrived))
         found.push_back({suspect, {first, rival}});
     if (!found.empty() &&
         (best.empty() || found.front().suspect.score > best.front().suspect.score))

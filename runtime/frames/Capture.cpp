@@ -1,7 +1,6 @@
 // Captures the calling thread's path at an MPI call, and logs each distinct path once.
 #include "runtime/frames/Capture.h"
 
-#include "runtime/frames/Decode.h"
 #include "runtime/frames/FrameArray.h"
 
 #include <atomic>
@@ -139,7 +138,7 @@ PathId capturePath(Caller caller) {
   return identify(hash, slots, returnAddress, entry, key);
 }
 
-PathId idOfPath(const std::vector<FrameWord> &frames) {
+PathId idOfPath(std::span<const FrameWord> frames) {
   std::uint64_t hash = 0;
   for (const FrameWord word : frames)
     hash = extend(hash, word);

@@ -18,9 +18,6 @@ struct RawPath {
   std::uint64_t returnAddress = 0; ///< Set if the innermost code was built without the plugin.
 };
 
-/// What `capturePath` gives for a path that ends in an instrumented call of MPI.
-PathId idOfPath(const std::vector<FrameWord> &frames);
-
 /// Null if the rank has not logged the path, or has had to drop it.
 std::optional<RawPath> findPath(const RankPaths &paths, PathId path);
 /// Where the thread is now, inside MPI or not.

@@ -4,6 +4,8 @@
 #include "runtime/frames/Areas.h"
 #include "runtime/frames/Capture.h"
 
+#include <span>
+
 namespace mpilint {
 
 struct FrameThread {
@@ -37,5 +39,8 @@ inline unsigned liveDepth(const ThreadFrames &frames, std::uintptr_t stackTop) {
 inline bool isCarvedFrom(const FrameSlot &slot, std::uintptr_t stackTop) {
   return stackTop > slot.stackBottom;
 }
+
+/// What `capturePath` gives for a path that ends in an instrumented call of MPI.
+PathId idOfPath(std::span<const FrameWord> frames);
 
 } // namespace mpilint

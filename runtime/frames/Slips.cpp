@@ -2,7 +2,7 @@
 // slipped.
 #include "runtime/frames/Slips.h"
 
-#include "runtime/frames/Capture.h"
+#include "runtime/frames/FrameArray.h"
 #include "runtime/frames/SiteTables.h"
 #include "runtime/frames/Steps.h"
 

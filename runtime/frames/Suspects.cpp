@@ -153,6 +153,23 @@ private:
                : nullptr;
   }
 
+  /// Whether the other side is further on in the same run of the function in which the paths part.
+  [[nodiscard]] bool isOvertaken(unsigned side) const {
+    const std::vector<Step> &steps = sides_[side].steps;
+    const Step *rival = rivalOf(side);
+    if (rival == nullptr || rival->line() <= steps[shared_].line() || sides_[0].trail == nullptr ||
+        sides_[1].trail == nullptr)
+      return false;
+    for (std::size_t level = shared_;; --level) {
+      const Step &step = steps[level];
+      for (const auto &[index, condition] : conditionsOf(step))
+        if ((step.routine->branches[index].flags & Branch::Loop) != 0)
+          return false;
+      if (step.function != 0)
+        return completions(0, step.function) == completions(1, step.function);
+    }
+  }
+
   static int pointsForDepth(int beyondOther) {
     if (beyondOther == 0)
       return points::whereOtherTurned;
@@ -167,6 +184,7 @@ private:
     const std::vector<int> depths = depthsBeyondOther(side);
     const Step *rival = rivalOf(side);
     const auto rivalConditions = rival ? conditionsOf(*rival) : decltype(conditionsOf(*rival))();
+    const bool overtaken = isOvertaken(side);
     const int sidePoints = rival && steps[shared_].line() < rival->line() ? points::earlierCall : 0;
 
     for (std::size_t level = 0; level < steps.size(); ++level) {
@@ -176,6 +194,7 @@ private:
                         Evidence::Guards, side,         true};
         suspect.score = points::guard - static_cast<int>(std::min(condition.distance, 8U)) +
                         sidePoints + pointsForDepth(depths[level]);
+        suspect.passed = overtaken && depths[level] == 0;
         bool common = level < shared_;
         if (const auto other = rivalConditions.find(index);
             level == shared_ && other != rivalConditions.end()) {

@@ -25,9 +25,10 @@ struct Suspect {
   const SiteTable::Branch *branch = nullptr;
   Evidence evidence{};
   unsigned side = 0;
-  bool onPath = false;   ///< One of the two calls depends on it.
-  bool followed = false; ///< Its counts differ only as those of a uniform branch can.
+  bool onPath = false; ///< One of the two calls depends on it.
   int score = 0;
+  bool passed = false;   ///< The other side is beyond the call that it guards.
+  bool followed = false; ///< Its counts differ only as those of a uniform branch can.
 
   /// Whether it rests on what the ranks did, and not only on where they are.
   [[nodiscard]] bool isProven() const {
