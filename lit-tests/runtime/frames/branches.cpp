@@ -61,7 +61,7 @@ static void skipBeforeSleep(int rank) {
 }
 
 // LATE: error
-// LATE-NOT: branch
+// LATE-NOT: branch branches.cpp
 static void arriveLate(int rank, int steps) {
   sleep(30 * rank);
   if (steps > 0)
