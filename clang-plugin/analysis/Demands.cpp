@@ -209,6 +209,8 @@ void Interpreter::recordStore(PathId path, ValueId value, std::uint8_t recordedN
     return;
   if (purpose_ == General && stored.known.target != none && paths_[cell].length == 1)
     solver_.dependences.noteHandleStore(paths_[cell].index, paths_.isSubgroup(stored.known.target));
+  if (stored.meaning == Meaning::Rank)
+    solver_.dependences.markRank(cell);
   auto edges = edgesOf({value, {flow_.end()}, none}, cell);
   const bool onlyCopiesItself =
       !edges.empty() && llvm::all_of(edges, [](const auto &edge) { return edge.from == none; });
@@ -255,6 +257,8 @@ void Interpreter::addFallbacks() {
     const PathId cell = paths_.ownedCell(input.path);
     if (cell == none)
       continue;
+    if (input.height == 0 && input.comm != none && paths_.members(input.comm) == paths_.world)
+      solver_.dependences.readIfRank(input.vertex, paths_.cell(input.path));
     const bool isLost = (isEntryPoint && !isMain) || input.height >= trustedHeight ||
                         input.comm == none || targetCount_ != 0;
     float weight = isLost ? confidence::mergedField : input.height == 0 ? confidence::doubtful : 0;

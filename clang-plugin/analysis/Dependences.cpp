@@ -9,6 +9,16 @@
 #include <queue>
 
 namespace mpilint {
+namespace {
+
+/// A local size never averages 1, since many of its stores come from callers that we cannot see.
+/// But a global one averages next to nothing, so the middle belongs to the local ones.
+float sharpened(float likelihood) {
+  constexpr float knee = 0.2F;
+  return likelihood <= knee ? likelihood : std::min(1.0F, 2 * likelihood - knee);
+}
+
+} // namespace
 
 #ifdef MPILINT_TUNING
 void Dependences::dump(const Program &program) {
@@ -88,6 +98,9 @@ void Dependences::solve() {
   for (Edge &edge : edges_)
     if (edge.commName != none && holdsSubgroup(edge.commName))
       edge.weight *= confidence::doubtful;
+  for (const auto &[input, name] : rankReaders_)
+    if (const VertexId from = cell(name); vertices_[from].holdsRank && !vertices_[from].agreed)
+      addOrigin(input, Edge{from, confidence::mergedField});
   vertices_[source].sum = 1;
   // A reduction strengthens other evidence, but must not strengthen itself round a cycle.
   propagate();
@@ -108,8 +121,12 @@ void Dependences::propagate() {
     llvm::for_each(vertices_, update);
     for (Origin &origin : llvm::reverse(origins_)) {
       float best = 0;
-      for (std::uint32_t i = origin.firstEdge; i < origin.firstEdge + origin.edgeCount; ++i)
-        best = std::max(best, edges_[i].weight * vertices_[edges_[i].from].likelihood);
+      const bool feedsSink = vertices_[origin.to].combine == Combine::Any;
+      for (std::uint32_t i = origin.firstEdge; i < origin.firstEdge + origin.edgeCount; ++i) {
+        const Vertex &from = vertices_[edges_[i].from];
+        const bool isField = feedsSink && from.combine == Combine::Average;
+        best = std::max(best, edges_[i].weight * (isField ? sharpened(from.likelihood) : from.likelihood));
+      }
       if (best <= origin.likelihood)
         continue;
       Vertex &vertex = vertices_[origin.to];

@@ -40,6 +40,9 @@ public:
   void markAgreed(PathId path) { vertices_[cell(path)].agreed = true; }
   /// Some function reduces or gathers from it.
   void markReduced(PathId path, TrailId trail) { vertices_[cell(path)].reducedAt = trail; }
+  /// Some function stores the rank itself in it. `input` then varies whatever its callers show.
+  void markRank(PathId path) { vertices_[cell(path)].holdsRank = true; }
+  void readIfRank(VertexId input, PathId cell) { rankReaders_.emplace_back(input, cell); }
   void noteHandleStore(SymbolId name, bool isSubgroup);
 
   void solve();
@@ -55,6 +58,7 @@ private:
   struct Vertex {
     Combine combine;
     bool agreed = false;
+    bool holdsRank = false;
     TrailId reducedAt = none;
     std::uint32_t originCount = 0;
     std::uint32_t lastOrigin = none;
@@ -82,6 +86,7 @@ private:
   std::vector<Origin> origins_;
   std::vector<Edge> edges_;
   llvm::DenseMap<PathId, VertexId> cells_;
+  std::vector<std::pair<VertexId, PathId>> rankReaders_;
   /// By name: the stores of a subgroup's handle, and all stores of any pointer or handle.
   llvm::DenseMap<SymbolId, std::pair<unsigned, unsigned>> handleStores_;
 };
