@@ -116,7 +116,10 @@ int check(const Invocation &invocation) {
   Project project = findProject(invocation, plan.jobs);
   CheckSet checks =
       valueOf(parseChecks(invocation.checks.empty() ? project.checks() : invocation.checks));
-  Sources sources(invocation.root, plan.jobs.back().file);
+  std::vector<fs::path> files;
+  for (const ParseJob &job : plan.jobs)
+    files.push_back(job.file);
+  Sources sources(invocation.root, files);
 
   ProgressBar progress;
   LoadedProgram loaded = loadProgram(plan.jobs, invocation, progress);

@@ -12,7 +12,7 @@ namespace mpilint {
 namespace {
 
 std::string render(const Report &report, const Invocation &invocation) {
-  Sources sources(invocation.root, fs::current_path());
+  Sources sources(invocation.root, {fs::current_path()});
   switch (invocation.format) {
   case Format::Json:
     return reportJson(report, sources);

@@ -3,23 +3,37 @@
 
 #include "tools/support/Failure.h"
 
+#include <set>
+
 namespace mpilint {
 namespace {
 
-fs::path findCheckout(const fs::path &sample) {
-  for (fs::path folder = fs::absolute(sample); folder.has_relative_path();
-       folder = folder.parent_path())
-    if (std::error_code ignored; fs::exists(folder / ".git", ignored))
-      return folder;
-  return fs::current_path();
+fs::path findRoot(const std::vector<fs::path> &files) {
+  // The outermost, since a project's submodules and fetched dependencies lie within it.
+  fs::path checkout, shared = files.front().parent_path();
+  std::set<fs::path> seen;
+  bool anyHere = false;
+  for (const fs::path &file : files) {
+    for (fs::path folder = file; folder.has_relative_path() && seen.insert(folder).second;
+         folder = folder.parent_path())
+      if (std::error_code ignored; fs::exists(folder / ".git", ignored)) {
+        if (checkout.empty() || isWithin(checkout, folder))
+          checkout = folder;
+        break;
+      }
+    while (!isWithin(file, shared))
+      shared = shared.parent_path();
+    anyHere = anyHere || isWithin(file, fs::current_path());
+  }
+  return !checkout.empty() ? checkout : anyHere ? fs::current_path() : shared;
 }
 
 } // namespace
 
-Sources::Sources(const std::string &root, const fs::path &sample) {
+Sources::Sources(const std::string &root, const std::vector<fs::path> &files) {
   if (!root.empty() && !fs::is_directory(root))
     throw Failure("--root: '{}' is not a folder", root);
-  root_ = fs::canonical(root.empty() ? findCheckout(sample) : fs::path(root));
+  root_ = fs::weakly_canonical(root.empty() ? findRoot(files) : fs::path(root));
 }
 
 fs::path Sources::relative(const fs::path &file) const {

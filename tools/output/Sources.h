@@ -9,8 +9,9 @@ namespace mpilint {
 
 class Sources {
 public:
-  /// An empty `root` means the checkout that holds `sample`, or else the working folder.
-  Sources(const std::string &root, const fs::path &sample);
+  /// An empty `root` means the checkout that holds one of `files`; or else the working folder, if
+  /// that holds one; or else the folder that they share.
+  Sources(const std::string &root, const std::vector<fs::path> &files);
 
   const fs::path &root() const { return root_; }
   /// Relative to the root, if it lies under it.

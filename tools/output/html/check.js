@@ -12,14 +12,14 @@ function pathView(finding) {
   return blocks.map(block => sourceView(block.file, block.marks, 2));
 }
 
-function findingView(finding, index) {
+function findingView(finding) {
   const view = element("details.card.warning.finding", element("summary",
     element("b", finding.message), " ", element("span.tag.warning", finding.check),
     element("div.code.faint", placeText(finding.place), finding.function && ` in ${finding.function}`)));
   const draw = () => view.children.length === 1 &&
     fill(view, {}, [pathView(finding), finding.hint && element("p.hint", `Hint: ${finding.hint}`)]);
   view.ontoggle = draw;
-  if (index < 3) {
+  if (data.findings.length <= 3) {
     view.open = true;
     draw();
   }
@@ -66,8 +66,9 @@ const noteView = note => element("p", element("code", placeText(note.place)), `:
 const items = data.functions ?? data.findings;
 document.title = `mpi-lint: ${counted(items.length, data.functions ? "collective function" : "finding")}`;
 add(element("h1", document.title),
-  element("p.faint", `${counted(data.filesChecked, "file")} checked under ${data.root}`,
-    data.hiddenByBaseline > 0 && `; ${data.hiddenByBaseline} more in the baseline`),
+  element("p.faint", `${counted(data.filesChecked, "file")} checked`,
+    data.hiddenByBaseline > 0 && `; ${data.hiddenByBaseline} more findings in the baseline`,
+    `. Paths start from ${data.root}.`),
   data.failures.length > 0 &&
     element("div.card.error", element("h3", "This check is incomplete"), paged(data.failures, 10, noteView)),
   data.leftOut.length > 0 && element("details.card",

@@ -115,11 +115,17 @@ function timelineView(communicator) {
     .filter(row => row.events.length);
   const events = rows.flatMap(row => row.events);
   const numbers = [...new Set(events.map(event => event.number))].sort((a, b) => a - b);
-  const parted = Math.min(...events.filter(event => event.differs).map(event => event.number));
+  // Ranks that met again, as after the two sides of a broadcast, had not parted for good.
+  const differs = numbers.map(number => events.some(event => event.number === number && event.differs));
+  const behind = (row, number) => number > row.events.at(-1).number;
+  const parted = differs.includes(true)
+    ? numbers[differs.lastIndexOf(false, differs.lastIndexOf(true)) + 1]
+    : numbers.find(number => rows.some(row => behind(row, number)));
   const cell = (row, number) => {
     const event = row.events.find(other => other.number === number);
     const view = event ? element("td", event.call.split("(")[0], element("div", shorten(event.place.function, 24)),
-                                 placeView(event.place)) : element("td");
+                                 placeView(event.place))
+                       : element("td.faint", behind(row, number) && "not reached");
     view.title = event?.call ?? "";
     view.classList.toggle("differs", Boolean(event?.differs));
     view.classList.toggle("parted", number === parted);
