@@ -312,7 +312,7 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
     return;
   // Some ranks are done, and the rest finalise in a caller.
   for (const std::size_t side : {0, 1})
-    if (sequences[1 - side]->empty() && arms[side].calls.size() == 1 &&
+    if ((isEqual || sequences[1 - side]->empty()) && arms[side].calls.size() == 1 &&
         !arms[side].calls[0].lane->waits &&
         llvm::any_of(arms[side].blocks, [&](BlockId block) { return endsInOrder_[block]; }))
       return;
@@ -325,7 +325,11 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
     return;
   }
   Imbalance imbalance = describe(view.comm, branch, arms);
-  imbalance.sink.weight *= unexplained;
+  // One call that several tests lead to, as `rank == 0 || rank == 1` does, is not two parts.
+  if (llvm::all_of(arms, [&](const Arm &arm) {
+        return arm.calls.empty() || flow_[arm.calls.front().occurrence->block].guards.size() < 2;
+      }))
+    imbalance.sink.weight *= unexplained;
   // Two loops of the same calls, such as a master's and its workers', may well be in step.
   if (isAlike)
     imbalance.sink.weight *= confidence::doubtful;

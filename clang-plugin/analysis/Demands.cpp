@@ -180,6 +180,7 @@ llvm::SmallVector<Dependences::Edge, 4> Interpreter::edgesOf(const Demand &deman
           continue;
         edge.from = solver_.dependences.cell(cell);
         edge.commName = nameOfCommunicator(comm);
+        edge.valueName = paths_.lastName(cell);
         if (comm != none)
           edge.weight *=
               confidence::mergedField * (paths_.isSubgroup(comm) ? confidence::doubtful : 1);
@@ -223,6 +224,22 @@ void Interpreter::recordStore(PathId path, ValueId value, std::uint8_t recordedN
     solver_.dependences.addOrigin(solver_.dependences.cell(owned), edges);
 }
 
+void Interpreter::recordRankStore(const Slot &rank) {
+  const SymbolId name = paths_.lastName(rank.path);
+  const Meaning meaning = values_[rank.value].meaning;
+  if (name == none || (meaning != Meaning::Rank && meaning != Meaning::RankOrNone))
+    return;
+  for (const Leaf &leaf : values_.leavesOf(rank.value, {flow_.end()})) {
+    if (leaf.kind != Leaf::Kind::Source || leaf.path == none)
+      continue;
+    solver_.dependences.noteRankStore(name, paths_.lastName(leaf.path));
+    for (const Slot &handle : trace_.exitState)
+      if (const PathId comm = values_[handle.value].known.target;
+          comm != none && paths_.members(comm) == leaf.path)
+        solver_.dependences.noteRankStore(name, paths_.lastName(handle.path));
+  }
+}
+
 void Interpreter::recordStores() {
   const State &state = trace_.exitState;
   llvm::DenseMap<PathId, PathId> owners;
@@ -232,6 +249,7 @@ void Interpreter::recordStores() {
         paths_.lastName(slot.path) != none)
       owners.try_emplace(target, paths_.child(slot.path, Path::Kind::Deref));
   for (const Slot &slot : state) {
+    recordRankStore(slot);
     const PathId owner = owners.lookup(slot.root);
     const PathId path = owners.contains(slot.root) && paths_[slot.path].fields <= 1
                             ? paths_.rebase(slot.path, slot.root, owner)
@@ -267,9 +285,9 @@ void Interpreter::addFallbacks() {
     else if (paths_.isSubgroup(input.comm))
       weight *= confidence::doubtful;
     if (weight > 0)
-      solver_.dependences.addOrigin(input.vertex,
-                                    Dependences::Edge{solver_.dependences.cell(cell), weight, none,
-                                                      nameOfCommunicator(input.comm)});
+      solver_.dependences.addOrigin(
+          input.vertex, Dependences::Edge{solver_.dependences.cell(cell), weight, none,
+                                          nameOfCommunicator(input.comm), paths_.lastName(cell)});
   }
 }
 
@@ -277,7 +295,8 @@ void Interpreter::connectDemands(const Balance *balance) {
   const auto doubt = [&](Use use) {
     if (use.comm == none || !balance)
       return 1.0F;
-    const bool isNarrowed = flow_[use.block].inLoop && llvm::is_contained(trace_.narrowed, use.comm);
+    const bool isNarrowed =
+        flow_[use.block].inLoop && llvm::is_contained(trace_.narrowed, use.comm);
     return isNarrowed || balance->hasCounterpart(use.block) ? confidence::doubtful : 1.0F;
   };
   for (PendingSink &pending : trace_.sinks) {

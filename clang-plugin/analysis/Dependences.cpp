@@ -25,8 +25,13 @@ void Dependences::dump(const Program &program) {
   for (auto [path, v] : cells_) {
     std::string name;
     for (PathId p = path; paths_[p].parent != none; p = paths_[p].parent)
-      name = (paths_[p].kind == Path::Kind::Field ? " " + program.symbols[paths_[p].index].name : std::string(paths_[p].kind == Path::Kind::Size ? "#" : "*")) + name;
-    fprintf(stderr, "CELL %.2f%s n=%u%s%s\n", vertices_[v].likelihood, name.c_str(), vertices_[v].originCount, vertices_[v].agreed ? " agreed" : "", vertices_[v].reducedAt != none ? " reduced" : "");
+      name = (paths_[p].kind == Path::Kind::Field
+                  ? " " + program.symbols[paths_[p].index].name
+                  : std::string(paths_[p].kind == Path::Kind::Size ? "#" : "*")) +
+             name;
+    fprintf(stderr, "CELL %.2f%s n=%u%s%s\n", vertices_[v].likelihood, name.c_str(),
+            vertices_[v].originCount, vertices_[v].agreed ? " agreed" : "",
+            vertices_[v].reducedAt != none ? " reduced" : "");
   }
   fprintf(stderr, "CELLS edges %zu vertices %zu\n", edges_.size(), vertices_.size());
 }
@@ -96,7 +101,8 @@ float Dependences::combined(const Vertex &vertex) const {
 
 void Dependences::solve() {
   for (Edge &edge : edges_)
-    if (edge.commName != none && holdsSubgroup(edge.commName))
+    if (edge.commName != none && holdsSubgroup(edge.commName) &&
+        !rankStores_.contains({edge.valueName, edge.commName}))
       edge.weight *= confidence::doubtful;
   for (const auto &[input, name] : rankReaders_)
     if (const VertexId from = cell(name); vertices_[from].holdsRank && !vertices_[from].agreed)
@@ -125,7 +131,8 @@ void Dependences::propagate() {
       for (std::uint32_t i = origin.firstEdge; i < origin.firstEdge + origin.edgeCount; ++i) {
         const Vertex &from = vertices_[edges_[i].from];
         const bool isField = feedsSink && from.combine == Combine::Average;
-        best = std::max(best, edges_[i].weight * (isField ? sharpened(from.likelihood) : from.likelihood));
+        best = std::max(best, edges_[i].weight *
+                                  (isField ? sharpened(from.likelihood) : from.likelihood));
       }
       if (best <= origin.likelihood)
         continue;

@@ -5,6 +5,7 @@
 #include "clang-plugin/analysis/Summary.h"
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseSet.h>
 
 namespace mpilint {
 
@@ -19,6 +20,8 @@ public:
     TrailId trail = none;
     /// The field or global that holds the communicator, where it matters if that is a subgroup.
     SymbolId commName = none;
+    /// The field or global that is read, if it counts in full where it holds a rank in `commName`.
+    SymbolId valueName = none;
   };
 
   enum class Combine : std::uint8_t {
@@ -44,6 +47,8 @@ public:
   void markRank(PathId path) { vertices_[cell(path)].holdsRank = true; }
   void readIfRank(VertexId input, PathId cell) { rankReaders_.emplace_back(input, cell); }
   void noteHandleStore(SymbolId name, bool isSubgroup);
+  /// The first field or global holds the rank in the communicator of the second.
+  void noteRankStore(SymbolId rank, SymbolId comm) { rankStores_.insert({rank, comm}); }
 
   void solve();
 #ifdef MPILINT_TUNING
@@ -89,6 +94,7 @@ private:
   std::vector<std::pair<VertexId, PathId>> rankReaders_;
   /// By name: the stores of a subgroup's handle, and all stores of any pointer or handle.
   llvm::DenseMap<SymbolId, std::pair<unsigned, unsigned>> handleStores_;
+  llvm::DenseSet<std::pair<SymbolId, SymbolId>> rankStores_;
 };
 
 } // namespace mpilint

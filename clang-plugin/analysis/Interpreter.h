@@ -164,6 +164,7 @@ private:
   void connectDemands(const Balance *balance);
   void recordStatusUses();
   void recordStores();
+  void recordRankStore(const Slot &rank);
   void recordStore(PathId path, ValueId value, std::uint8_t recordedNames);
   void addSink(Sink sink, ValueId value, Use use);
   llvm::SmallVector<Dependences::Edge, 4> edgesOf(const Demand &demand, PathId ownCell = none);

@@ -48,7 +48,7 @@ struct Known {
 enum class Agreement : std::uint8_t { None, Broadcast, Reduction };
 
 /// What MPI has said that a number is.
-enum class Meaning : std::uint8_t { None, Rank, RankCount };
+enum class Meaning : std::uint8_t { None, Rank, RankOrNone, RankCount };
 
 struct Outcome {
   Known known;

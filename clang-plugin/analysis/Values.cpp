@@ -207,6 +207,10 @@ ValueId Values::oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uin
     result.picker = mix(result.picker, value.picker);
     result.pointsToMany |= value.pointsToMany;
     result.picksConstant |= value.known.constant.has_value();
+    // A rank, or a mark such as -1 for those that have none.
+    if (value.meaning == Meaning::Rank && chooser != none && choices.size() == 2 &&
+        values_[choices[choice == choices[0]]].known.constant.value_or(0) < 0)
+      result.meaning = Meaning::RankOrNone;
     result.mayBeInPlace |= value.mayBeInPlace || value.known.constant.value_or(0) != 0;
   }
   return id;
@@ -410,8 +414,8 @@ Leaves Values::leavesOf(ValueId start, Use use) {
     };
     if (value.isLeaf && (leaves.size() < maxLeaves || value.leaf.kind == Leaf::Kind::Source) &&
         llvm::none_of(leaves, isSame))
-      leaves.push_back(
-          {value.leaf.kind, value.leaf.path, visit.uniformOn, visit.weight, trailTo(index), visit.isImplicit});
+      leaves.push_back({value.leaf.kind, value.leaf.path, visit.uniformOn, visit.weight,
+                        trailTo(index), visit.isImplicit});
     for (const ValueId input : value.inputs) {
       if (seenIn_[input] > 2 * search_ || values_[input].known.constant)
         continue;
