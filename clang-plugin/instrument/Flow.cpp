@@ -21,6 +21,15 @@ const StoreInst *lastStoreTo(const Value &slot, const BasicBlock &block) {
   return nullptr;
 }
 
+/// A variable of the source that is used only in this way can be treated alike.
+bool isCleanupSlot(const Instruction &slot) {
+  return isa<AllocaInst>(slot) && all_of(slot.users(), [](const User *user) {
+           if (const auto *store = dyn_cast<StoreInst>(user))
+             return isa<ConstantInt>(store->getValueOperand());
+           return isa<LoadInst>(user) && user->hasOneUser() && isa<SwitchInst>(*user->user_begin());
+         });
+}
+
 bool beginsCatch(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   return call && call->getCalledOperand()->getName() == "__cxa_begin_catch";
@@ -65,6 +74,9 @@ DenseSet<const BasicBlock *> findUnwindBlocks(const DenseSet<const BasicBlock *>
 
 Flow::Flow(Function &function)
     : errorBlocks_(findErrorBlocks(function)), unwindBlocks_(findUnwindBlocks(errorBlocks_)) {
+  for (const Instruction &variable : function.getEntryBlock())
+    if (isCleanupSlot(variable))
+      cleanupSlots_.insert(&variable);
   for (const BasicBlock &block : function)
     if (isCleanupSwitch(*block.getTerminator()))
       findChoosers(cast<SwitchInst>(*block.getTerminator()));
@@ -85,12 +97,10 @@ bool Flow::isErrorBlock(const BasicBlock &block) const { return errorBlocks_.con
 
 bool Flow::isUnwindBlock(const BasicBlock &block) const { return unwindBlocks_.contains(&block); }
 
-bool Flow::isCleanupSwitch(const Instruction &branch) {
+bool Flow::isCleanupSwitch(const Instruction &branch) const {
   const auto *choice = dyn_cast<SwitchInst>(&branch);
   const auto *load = choice ? dyn_cast<LoadInst>(choice->getCondition()) : nullptr;
-  // The load of a variable has a place of its own, apart from that of its `switch`.
-  return load && isa<AllocaInst>(load->getPointerOperand()) &&
-         load->getDebugLoc() == choice->getDebugLoc();
+  return load && cleanupSlots_.contains(load->getPointerOperand());
 }
 
 void Flow::findChoosers(const SwitchInst &cleanup) {

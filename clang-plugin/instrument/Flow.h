@@ -12,6 +12,7 @@ class BasicBlock;
 class Function;
 class Instruction;
 class SwitchInst;
+class Value;
 } // namespace llvm
 
 namespace mpilint {
@@ -44,7 +45,7 @@ public:
   [[nodiscard]] bool isUnwindBlock(const llvm::BasicBlock &block) const;
 
   /// Clang leaves a scope by storing a number, running the scope's cleanups and switching on it.
-  static bool isCleanupSwitch(const llvm::Instruction &branch);
+  [[nodiscard]] bool isCleanupSwitch(const llvm::Instruction &branch) const;
 
 private:
   [[nodiscard]] llvm::SmallVector<llvm::BasicBlock *, 2> successors(llvm::BasicBlock &block) const;
@@ -55,6 +56,7 @@ private:
 
   llvm::DenseSet<const llvm::BasicBlock *> errorBlocks_;
   llvm::DenseSet<const llvm::BasicBlock *> unwindBlocks_;
+  llvm::DenseSet<const llvm::Value *> cleanupSlots_;
   llvm::DenseMap<const llvm::BasicBlock *, llvm::BasicBlock *> postDominator_; ///< Null: the exit.
   llvm::DenseMap<const llvm::BasicBlock *, Edges> dependences_;
   /// For each edge out of a cleanup switch, the blocks whose stored number picks it.

@@ -40,8 +40,10 @@ void instrument(clang::CompilerInstance &compiler,
   if (!makesHostCode(compiler) || codeGen.DisableLLVMPasses)
     return;
   const bool ownsLocations = codeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
-  if (ownsLocations)
+  if (ownsLocations) {
     codeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    codeGen.DebugColumnInfo = false;
+  }
   const FrameOptions options{codeGen.PrepareForLTO || codeGen.PrepareForThinLTO,
                              compiler.getLangOpts().CPlusPlus != 0};
 

@@ -39,7 +39,7 @@ Value *conditionOf(Instruction &instruction) {
   if (auto *branch = dyn_cast<BranchInst>(&instruction))
     return branch->isConditional() ? branch->getCondition() : nullptr;
   if (auto *choice = dyn_cast<SwitchInst>(&instruction))
-    return Flow::isCleanupSwitch(*choice) ? nullptr : choice->getCondition();
+    return choice->getCondition();
   auto *select = dyn_cast<SelectInst>(&instruction);
   return select && !select->getCondition()->getType()->isVectorTy() ? select->getCondition()
                                                                     : nullptr;
@@ -101,7 +101,8 @@ public:
     SmallVector<Instruction *> branches;
     for (Instruction &instruction : instructions(function_))
       if (const Value *condition = conditionOf(instruction);
-          condition && !isa<Constant>(condition) && instruction.getDebugLoc())
+          condition && !isa<Constant>(condition) && instruction.getDebugLoc() &&
+          !flow_.isCleanupSwitch(instruction))
         branches.push_back(&instruction);
     for (Instruction *branch : branches) {
       const Reach guarded = guarded_.lookup(branch);
