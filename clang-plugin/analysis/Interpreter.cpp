@@ -168,6 +168,11 @@ void Interpreter::leaveBlock(const Instruction &last, bool returns) {
     const Value &tested = values_[condition];
     if (tested.known.constant && !tested.mayBeStale && (isFinalRun_ || !block.inLoop))
       block.successors[*tested.known.constant != 0] = none;
+    else if (const Value &pointer = values_[subjectOf(block_)];
+             pointer.meaning == Meaning::NewObject &&
+             Values::keyOf(pointer.number) == Values::keyOf(tested.number))
+      // A rank that runs out of memory is lost, whatever it does next.
+      block.successors[pointer.number == tested.number] = none;
     else if (last.has(Instruction::ErrorIfTrue) || last.has(Instruction::ErrorIfFalse))
       block.successors[last.has(Instruction::ErrorIfFalse)] = none;
   } else if (last.kind == Kind::Return) {
@@ -229,8 +234,11 @@ void Interpreter::execute(const Instruction &instruction) {
   }
   case Kind::Copy:
     return memory_.copy(locateStore(instruction.place), locate(instruction.value));
-  case Kind::Create:
-    return assign(instruction.place, values_.pointerTo(paths_.fresh(uniqueNumber())));
+  case Kind::Create: {
+    const ValueId pointer = values_.pointerTo(paths_.fresh(uniqueNumber()));
+    values_[pointer].meaning = Meaning::NewObject;
+    return assign(instruction.place, pointer);
+  }
   case Kind::Share:
     return executeShare(instruction);
   default:
@@ -242,8 +250,10 @@ Reference Interpreter::deref(ValueId pointer) {
   const Value &value = values_[pointer];
   const bool isNull =
       value.known.target == none || paths_[value.known.target].kind == Path::Kind::Handle;
-  return {isNull ? paths_.fresh(value.known.constant ? uniqueNumber(pointer) : mixHash(value.number, id_)) : value.known.target, value.picker,
-          value.pointsToMany};
+  return {isNull ? paths_.fresh(value.known.constant ? uniqueNumber(pointer)
+                                                     : mixHash(value.number, id_))
+                 : value.known.target,
+          value.picker, value.pointsToMany};
 }
 
 ValueId Interpreter::addressOf(Reference place) {

@@ -47,8 +47,8 @@ struct Known {
 
 enum class Agreement : std::uint8_t { None, Broadcast, Reduction };
 
-/// What MPI has said that a number is.
-enum class Meaning : std::uint8_t { None, Rank, RankOrNone, RankCount };
+/// What MPI or an allocation has said that a value is.
+enum class Meaning : std::uint8_t { None, Rank, RankOrNone, RankCount, NewObject };
 
 struct Outcome {
   Known known;
