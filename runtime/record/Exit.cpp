@@ -77,6 +77,18 @@ bool reportExit() {
   return waiting;
 }
 
+void endAbandonedRanks(int status) {
+  std::fflush(nullptr);
+#ifndef OPEN_MPI
+  // MPICH's launcher leaves the other nodes running when a node's last rank exits.
+  if (placement.nodeCount > 1)
+    abortJob(status != 0 ? status : faultStatus);
+#endif
+  // Some launchers would call the job a success.
+  if (status == 0)
+    std::_Exit(faultStatus);
+}
+
 void afterDestructors(int status, void *) {
   if (!live.isWatchedProcess() || live.self->state != RankState::Running)
     return;
@@ -91,11 +103,8 @@ void afterDestructors(int status, void *) {
   if (speaker != Speaker::Another && stake(claim)) {
     const bool waiting = reportExit();
     claim.state = {placement.node, Claim::Printed};
-    // Some launchers would call the job a success.
-    if (waiting && status == 0) {
-      std::fflush(nullptr);
-      std::_Exit(faultStatus);
-    }
+    if (waiting)
+      endAbandonedRanks(status);
     return;
   }
   // The launcher kills all as soon as one is gone.

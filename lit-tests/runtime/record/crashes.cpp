@@ -1,15 +1,16 @@
 // Each way for a rank to die gets one report, with its place and the other ranks.
 // RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir && %mpicxx -g -pthread %s -o app
+// DEFINE: %{dies} = %S/Inputs/dies
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=hunter2 --implicit-check-not='mpi-lint: '
 // RUN: export FI_LOG_LEVEL=warn FI_AUTH_KEY=hunter2 OTHER=hunter2
-// RUN: not %mpiexec -n 3 mpi-lint run ./app null 2>&1 | %{check} --check-prefixes=NULL,SETTINGS
+// RUN: %{dies} %mpiexec -n 3 mpi-lint run ./app null | %{check} --check-prefixes=NULL,SETTINGS
 // RUN: not grep -r hunter2 mpilint-*
-// RUN: not %on_nodes 0,1,0 mpi-lint run ./app null 2>&1 | %{check} --check-prefix=NULL
-// RUN: not %on_nodes 0,1 mpi-lint run ./app truncate 2>&1 | %{check} --check-prefix=TRUNCATE
-// RUN: not %mpiexec -n 2 mpi-lint run ./app overflow 2>&1 | %{check} --check-prefix=OVERFLOW
-// RUN: not %mpiexec -n 2 mpi-lint run ./app throw 2>&1 | %{check} --check-prefix=THROW
+// RUN: %{dies} %on_nodes 0,1,0 mpi-lint run ./app null | %{check} --check-prefix=NULL
+// RUN: %{dies} %on_nodes 0,1 mpi-lint run ./app truncate | %{check} --check-prefix=TRUNCATE
+// RUN: %{dies} %mpiexec -n 2 mpi-lint run ./app overflow | %{check} --check-prefix=OVERFLOW
+// RUN: %{dies} %mpiexec -n 2 mpi-lint run ./app throw | %{check} --check-prefix=THROW
 // RUN: %exits 9 %mpiexec -n 2 mpi-lint run ./app handler | %{check} --check-prefix=HANDLER
-// RUN: not %on_nodes 0,1 mpi-lint run ./app exit 2>&1 | %{check} --check-prefix=EXIT
+// RUN: %{dies} %on_nodes 0,1 mpi-lint run ./app exit | %{check} --check-prefix=EXIT
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
