@@ -61,9 +61,10 @@ std::string explain(std::string_view name) {
                   nearestSpelling(name, names));
   if (name == "options")
     return listOptions();
-  for (const char *page : {"checks.md", "runtime-checks.md", "runtime-reports.md"})
-    if (std::string section = sectionOf(page, name); !section.empty())
-      return fmt::format("{}\n", trim(section));
+  for (const auto &entry : fs::directory_iterator(install::prefix() / "share/mpi-lint/docs"))
+    if (entry.path().extension() == ".md")
+      if (std::string section = sectionOf(entry.path().filename(), name); !section.empty())
+        return fmt::format("{}\n", trim(section));
   throw Failure("the installed manual has no section on '{}'", name);
 }
 
