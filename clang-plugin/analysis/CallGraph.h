@@ -16,7 +16,7 @@ public:
   /// Callees come before their callers.
   const std::vector<Component> &components() const { return components_; }
 
-  bool hasCallers(FunctionId function) const { return !callers_[function].empty(); }
+  const std::vector<FunctionId> &callers(FunctionId function) const { return callers_[function]; }
   /// Whether an exception can leave this instruction, and the rank then carries on.
   bool unwinds(FunctionId function, const Instruction &instruction) const;
 

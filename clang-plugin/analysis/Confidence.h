@@ -24,6 +24,9 @@ inline constexpr float chosenByBranch = 0.9F;
 inline float distantBranch(std::size_t functionCount) {
   return std::clamp(1.1F - 0.2F * std::log10(static_cast<float>(functionCount + 1)), 0.5F, 0.8F);
 }
+/// The same merged field where callers do show the object. In a small program they show all that
+/// happens to it; in a large one, most of that has been cut from the summaries.
+inline float contextLost(float distantBranch) { return 1.35F - 1.5F * distantBranch; }
 /// Any other dependence, at each call through which it is seen.
 inline constexpr float acrossCall = 0.96F;
 /// A collective that a function makes on only some of its paths.

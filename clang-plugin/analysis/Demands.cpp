@@ -269,17 +269,17 @@ void Interpreter::recordStores() {
 
 // Where no caller, or none that we trust, tells what a field holds, every store to it does.
 void Interpreter::addFallbacks() {
-  const bool isEntryPoint = purpose_ == General && !solver_.calls.hasCallers(id_);
+  const bool isEntryPoint = purpose_ == General && solver_.calls.callers(id_).empty();
   const bool isMain = isEntryPoint && solver_.program.nameOf(id_) == "main";
   for (const Input &input : summary_->inputs) {
     const PathId cell = paths_.ownedCell(input.path);
     if (cell == none)
       continue;
-    if (input.height == 0 && input.comm != none && paths_.members(input.comm) == paths_.world)
-      solver_.dependences.readIfRank(input.vertex, paths_.cell(input.path));
+    if (input.height == 0 && input.comm != none && !paths_.isSubgroup(input.comm))
+      solver_.dependences.readIfRank(input.vertex, paths_.cell(input.path), nameOfCommunicator(input.comm));
     const bool isLost = (isEntryPoint && !isMain) || input.height >= trustedHeight ||
                         input.comm == none || targetCount_ != 0;
-    float weight = isLost ? confidence::mergedField : input.height == 0 ? confidence::doubtful : 0;
+    float weight = isLost ? confidence::mergedField : input.height == 0 ? confidence::contextLost(solver_.distantBranch) : 0;
     if (input.comm == none)
       weight = 1;
     else if (paths_.isSubgroup(input.comm))

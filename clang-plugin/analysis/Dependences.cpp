@@ -80,6 +80,8 @@ void Dependences::noteHandleStore(SymbolId name, bool isSubgroup) {
 }
 
 bool Dependences::holdsSubgroup(SymbolId name) const {
+  if (name == none)
+    return false;
   const auto [subgroups, all] = handleStores_.lookup(name);
   return subgroups > 0 && 4 * subgroups >= all;
 }
@@ -104,8 +106,8 @@ void Dependences::solve() {
     if (edge.commName != none && holdsSubgroup(edge.commName) &&
         !rankStores_.contains({edge.valueName, edge.commName}))
       edge.weight *= confidence::doubtful;
-  for (const auto &[input, name] : rankReaders_)
-    if (const VertexId from = cell(name); vertices_[from].holdsRank && !vertices_[from].agreed)
+  for (const auto &[input, name, commName] : rankReaders_)
+    if (const VertexId from = cell(name); vertices_[from].holdsRank && !vertices_[from].agreed && !holdsSubgroup(commName))
       addOrigin(input, Edge{from, confidence::mergedField});
   vertices_[source].sum = 1;
   // A reduction strengthens other evidence, but must not strengthen itself round a cycle.

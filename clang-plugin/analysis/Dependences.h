@@ -45,7 +45,7 @@ public:
   void markReduced(PathId path, TrailId trail) { vertices_[cell(path)].reducedAt = trail; }
   /// Some function stores the rank itself in it. `input` then varies whatever its callers show.
   void markRank(PathId path) { vertices_[cell(path)].holdsRank = true; }
-  void readIfRank(VertexId input, PathId cell) { rankReaders_.emplace_back(input, cell); }
+  void readIfRank(VertexId input, PathId cell, SymbolId commName) { rankReaders_.emplace_back(input, cell, commName); }
   void noteHandleStore(SymbolId name, bool isSubgroup);
   /// The first field or global holds the rank in the communicator of the second.
   void noteRankStore(SymbolId rank, SymbolId comm) { rankStores_.insert({rank, comm}); }
@@ -91,7 +91,7 @@ private:
   std::vector<Origin> origins_;
   std::vector<Edge> edges_;
   llvm::DenseMap<PathId, VertexId> cells_;
-  std::vector<std::pair<VertexId, PathId>> rankReaders_;
+  std::vector<std::tuple<VertexId, PathId, SymbolId>> rankReaders_;
   /// By name: the stores of a subgroup's handle, and all stores of any pointer or handle.
   llvm::DenseMap<SymbolId, std::pair<unsigned, unsigned>> handleStores_;
   llvm::DenseSet<std::pair<SymbolId, SymbolId>> rankStores_;

@@ -122,6 +122,7 @@ void Interpreter::runBlocks(BlockId end) {
       memory_.written.clear();
     else
       firstWriteOf_.push_back(memory_.written.size());
+    trace_.firstValues.push_back(values_.size());
     block.successors = {none, none};
     block.reached = !trace_.arrivals[block_].empty();
     if (!block.reached)
@@ -151,11 +152,25 @@ void Interpreter::runBlock() {
       returns = executeCall(instruction);
     else
       execute(instruction);
+    if (!returns && isEndOfMain()) {
+      flow_[block_].successors[0] = flow_.returnExit();
+      return send(flow_.returnExit(), std::move(memory_.state));
+    }
     if (isLast)
       return leaveBlock(instruction, returns);
     if (!returns)
       return;
   }
+}
+
+// A `main` that ends with `exit` would otherwise be one long error path.
+bool Interpreter::isEndOfMain() const {
+  return solver_.program.nameOf(id_) == "main" &&
+         std::all_of(function_.code.begin() + position_ + 1, function_.code.end(),
+                     [](const Instruction &later) {
+                       return later.kind == Kind::Stop || later.kind == Kind::Return ||
+                              later.kind == Kind::Assign || later.has(Instruction::Cleanup);
+                     });
 }
 
 void Interpreter::leaveBlock(const Instruction &last, bool returns) {

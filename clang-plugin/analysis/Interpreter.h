@@ -71,6 +71,7 @@ private:
   void classifyLocals();
   void runBlocks(BlockId end);
   void runBlock();
+  bool isEndOfMain() const;
   void leaveBlock(const Instruction &last, bool returns);
   void execute(const Instruction &instruction);
   void assign(ExprId place, ValueId value);
@@ -219,6 +220,9 @@ private:
     std::vector<PendingSink> sinks;
     std::vector<std::pair<BlockId, Forwarded>> forwarded;
     std::vector<Status> statuses;
+    /// For each block, the first value made in it.
+    std::vector<ValueId> firstValues;
+    BlockId lastBroadcast = none;
     /// Communicators that a loop splits, and may replace by the part for its next pass.
     std::vector<PathId> narrowed;
     std::vector<std::uint64_t> sentNumbers;

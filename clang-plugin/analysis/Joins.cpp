@@ -139,20 +139,31 @@ bool Interpreter::isSchedule(BlockId earlier) const {
 // Ranks that take the way without the collective hold what they gave to it, and so its result: the
 // root of a broadcast does, and so does the only rank of a serial run.
 ValueId Interpreter::agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> ways) {
-  const auto *agreed = llvm::find_if(
-      ways, [&](const auto &way) { return values_[way.second].agreement != Agreement::None; });
-  if (agreed == ways.end() || ways.size() > 8)
+  const auto isAgreed = [&](const auto &way) {
+    return values_[way.second].agreement != Agreement::None;
+  };
+  if (ways.size() > 8 || llvm::none_of(ways, isAgreed))
     return none;
+  // An `else` lies between the end of its `then` and the join.
+  const auto isAgreedOnWay = [&](const auto &way) {
+    const BlockId at = values_[way.second].agreedIn;
+    return isAgreed(way) && (at == way.first || (ways.size() == 2 && way == ways[1] &&
+                                                 at > ways[0].first && at <= way.first));
+  };
+  const auto *agreed = llvm::find_if(ways, isAgreedOnWay);
+  const bool isFresh = agreed != ways.end();
+  if (!isFresh)
+    agreed = llvm::find_if(ways, isAgreed);
   const Value &result = values_[agreed->second];
   for (const auto &[from, id] : ways) {
     const Value &other = values_[id];
     // Results from before the branch are different values, and the branch picks one.
-    if (other.agreement != Agreement::None && other.agreedIn == from)
+    if (isAgreedOnWay(std::pair(from, id)))
       continue;
     if (other.number == result.number)
       continue;
     const bool isBroadcastHere = result.agreement == Agreement::Broadcast &&
-                                 result.agreedIn == agreed->first && from != none &&
+                                 isFresh && from != none &&
                                  !flow_[from].isBranch();
     if (!isBroadcastHere && (result.sent == none || !values_.isMadeFrom(result.sent, id)))
       return none;
@@ -180,6 +191,20 @@ ValueId Interpreter::mergeValues(llvm::ArrayRef<std::pair<BlockId, ValueId>> way
     values_[result].agreedIn = block_;
     return result;
   }
+  // Where one way reduces, the other is often that of a serial object or run.
+  if (llvm::any_of(ways, [&](const auto &way) {
+        return values_[way.second].agreement == Agreement::Reduction &&
+               values_[way.second].agreedIn == way.first;
+      }))
+    for (ValueId &choice : choices)
+      choice = values_.weighted(choice, solver_.distantBranch * solver_.distantBranch);
+  // An `else` that takes part in a broadcast and then sets the value most likely unpacks it.
+  if (ways.size() == 2 && ways[0].first != none && !flow_[ways[0].first].isBranch() &&
+      trace_.lastBroadcast != none && trace_.lastBroadcast > ways[0].first &&
+      ways[1].second >= trace_.firstValues[ways[0].first + 1] &&
+      !values_[ways[1].second].known.constant)
+    return values_.oneOf({ways[1].second, values_.weighted(ways[0].second, confidence::doubtful)},
+                         none, number);
   // A broadcast by hand: one side sends what it has, and the other receives it.
   const auto isReceived = [&](ValueId value) {
     return values_[value].isLeaf && values_[value].step.kind == Step::Kind::Received;
@@ -254,6 +279,9 @@ void Interpreter::closeLoop(BlockId head) {
         values_[latest].agreement != Agreement::None &&
         (kind == Path::Kind::Item || kind == Path::Kind::Deref))
       value.inputs.front() = values_.weighted(value.inputs.front(), confidence::doubtful);
+    // A loop that unpacks a broadcast into new memory.
+    if (paths_.rootKind(carried.path) == Path::Kind::Fresh)
+      values_.inheritAgreement(carried.value, latest);
     // What the exits go on to use, where the loop is the first to set a pointer.
     if (value.known.target == none)
       value.known.target = values_[latest].known.target;

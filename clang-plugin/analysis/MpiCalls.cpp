@@ -217,6 +217,7 @@ void Interpreter::believeLocal(ValueId value, TrailId trail, bool hasReducedCopy
 
 void Interpreter::storeAgreed(Reference to, Slot slot) {
   if (values_[slot.value].agreement == Agreement::Broadcast && isFinalRun_) {
+    trace_.lastBroadcast = block_;
     const auto mark = [&](PathId path) {
       if (const PathId cell = paths_.cell(path); cell != none)
         solver_.dependences.markAgreed(cell);

@@ -6,6 +6,8 @@
 #include "clang-plugin/analysis/IndirectCalls.h"
 #include "clang-plugin/analysis/Interpreter.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 namespace mpilint {
 namespace {
 
@@ -22,12 +24,28 @@ Solver::Solver(Program &program, const Project &project, bool observeBranches)
       observeBranches(observeBranches), distantBranch(confidence::distantBranch(program.functions.size())), summaries_(program.functions.size()),
       settled_(program.functions.size()) {}
 
+// Drafts stand in for the calls that close a cycle. One is redone when a callee turns out to be
+// collective, so that this is known all the way round.
+void Solver::draft(const std::vector<FunctionId> &cycle) {
+  const auto isCollective = [&](FunctionId function) {
+    return summaries_[function] && !summaries_[function]->collectives.lanes.empty();
+  };
+  std::deque<FunctionId> pending(cycle.begin(), cycle.end());
+  llvm::DenseSet<FunctionId> redone;
+  for (; !pending.empty(); pending.pop_front()) {
+    const FunctionId function = pending.front();
+    summaries_[function] = Interpreter(*this, function, {}, Interpreter::Draft).run();
+    if (isCollective(function))
+      for (const FunctionId caller : calls.callers(function))
+        if (summaries_[caller] && !isCollective(caller) && redone.insert(caller).second)
+          pending.push_back(caller);
+  }
+}
+
 void Solver::solve() {
   for (const CallGraph::Component &component : calls.components()) {
-    // A draft stands in for the calls that close a cycle.
     if (component.recursive)
-      for (const FunctionId function : component.functions)
-        summaries_[function] = Interpreter(*this, function, {}, Interpreter::Draft).run();
+      draft(component.functions);
     for (const FunctionId function : component.functions)
       summaries_[function] = Interpreter(*this, function, {}, Interpreter::General).run();
     for (const FunctionId function : component.functions)

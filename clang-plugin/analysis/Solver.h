@@ -84,6 +84,7 @@ public:
   std::vector<FunctionId> refused;
 
 private:
+  void draft(const std::vector<FunctionId> &cycle);
   void followStatuses();
 
   std::vector<std::unique_ptr<Summary>> summaries_;

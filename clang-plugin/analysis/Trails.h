@@ -47,7 +47,7 @@ public:
   TrailId join(TrailId first, TrailId second) {
     if (first == none || second == none)
       return first == none ? second : first;
-    links_.add(Link{{.site = {first, second}}, true});
+    links_.add(Link{{.site = {first, second}, .symbol = lastOf(second)}, true});
     return links_.size() - 1;
   }
 
@@ -62,14 +62,14 @@ public:
     }
   }
 
-  const Step &last(TrailId trail) const {
-    while (links_[trail].isJoin)
-      trail = links_[trail].step.site.position;
-    return links_[trail].step;
-  }
+  const Step &last(TrailId trail) const { return links_[lastOf(trail)].step; }
 
 private:
-  /// A join keeps its two halves in the site.
+  TrailId lastOf(TrailId trail) const {
+    return links_[trail].isJoin ? links_[trail].step.symbol : trail;
+  }
+
+  /// A join keeps its two halves in the site, and its last step in the symbol.
   struct Link {
     Step step;
     bool isJoin;

@@ -71,6 +71,8 @@ public:
   Value &operator[](ValueId value) { return values_[value]; }
   const Value &operator[](ValueId value) const { return values_[value]; }
 
+  ValueId size() const { return values_.size(); }
+
   ValueId add(std::uint64_t number, llvm::ArrayRef<ValueId> inputs = {});
   ValueId constant(std::int64_t value);
   ValueId pointerTo(PathId target);

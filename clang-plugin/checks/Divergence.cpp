@@ -161,61 +161,137 @@ private:
   Finding finding_;
 };
 
+struct Candidate {
+  const Sink *sink;
+  float weight;
+  std::vector<Step> cause;
+
+  bool isBranch() const {
+    return sink->kind == Sink::Kind::Branch || sink->kind == Sink::Kind::ArmArguments;
+  }
+};
+
+/// Lines of source, so that the instances of a template and the operands of `&&` count as one.
+class Lines {
+public:
+  explicit Lines(const Evidence &evidence) : evidence_(evidence) {}
+
+  void add(Site site) { lines_.insert(lineOf(site)); }
+  bool has(Site site) const { return lines_.contains(lineOf(site)); }
+  /// Whether a branch on one of them, other than its own, decides the candidate's value.
+  bool explain(const Candidate &candidate) const {
+    return llvm::any_of(candidate.cause, [&](const Step &step) {
+      return step.kind == Step::Kind::Chosen && has(step.site) &&
+             lineOf(step.site) != lineOf(candidate.sink->site);
+    });
+  }
+
+private:
+  std::pair<SymbolId, std::uint32_t> lineOf(Site site) const {
+    const Location where = evidence_.instruction(site).where;
+    return {where.file, where.line};
+  }
+
+  const Evidence &evidence_;
+  std::set<std::pair<SymbolId, std::uint32_t>> lines_;
+};
+
+/// The certain ones first, and among those, causes before their consequences.
+std::vector<Candidate> findCandidates(const Solver &solver, const Evidence &evidence, float least) {
+  std::vector<Candidate> candidates;
+  Lines suspects(evidence);
+  for (const Sink &sink : solver.sinks) {
+    const float weight = solver.confidenceOf(sink);
+    if (sink.kind == Sink::Kind::Observed || weight < least)
+      continue;
+    candidates.push_back({&sink, weight, evidence.causeOf(sink)});
+    if (candidates.back().isBranch() && weight >= confidence::certain)
+      suspects.add(sink.site);
+  }
+  llvm::stable_sort(candidates, [](const auto &a, const auto &b) { return a.weight > b.weight; });
+  std::stable_partition(candidates.begin(), candidates.end(), [&](const Candidate &candidate) {
+    return candidate.weight >= confidence::certain && !suspects.explain(candidate);
+  });
+  return candidates;
+}
+
+/// Code in use does not hang in many places for one far-fetched reason. Either the reason is wrong
+/// or it is one fault, so only the first few findings that share it stay certain.
+class CommonCauses {
+public:
+  CommonCauses(const Solver &solver, const Evidence &evidence)
+      : solver_(solver), evidence_(evidence) {}
+
+  bool isOneTooMany(const Candidate &candidate) {
+    constexpr std::size_t longCause = 7;
+    const Sink &sink = *candidate.sink;
+    const auto chosen = llvm::find_if(candidate.cause, [&](const Step &step) {
+      return step.kind == Step::Kind::Chosen && step.site.function != sink.site.function;
+    });
+    bool isCommon = chosen != candidate.cause.end() && candidate.weight < confidence::received &&
+                    ++faintBranches_[chosen->site] > 2;
+    if (candidate.cause.size() < longCause)
+      return isCommon;
+
+    // Error checks stand on every value that a code parses, so one wrong step meets hundreds.
+    const std::vector<Site> calls = evidence_.callsOf(sink.chain);
+    const bool isErrorExit = !solver_.summary(calls.back().function)->returns;
+    std::set<Site> steps;
+    for (const Step &step : llvm::ArrayRef(candidate.cause).drop_back(longCause / 2))
+      if (step.site.function != sink.site.function && steps.insert(step.site).second)
+        isCommon |= ++steps_[step.site] > (isErrorExit ? 2 : 12);
+    // A collective that some routine makes now and then, although its callers treat it as local.
+    if (calls.size() > 2 && sink.weight < 1)
+      isCommon |= ++collectives_[calls[calls.size() - 2]] > 3;
+    return isCommon;
+  }
+
+private:
+  const Solver &solver_;
+  const Evidence &evidence_;
+  std::map<Site, unsigned> faintBranches_;
+  std::map<Site, unsigned> steps_;
+  std::map<Site, unsigned> collectives_;
+};
+
 } // namespace
 
 void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding> &findings) {
-  const float least =
-      checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
-  std::vector<std::pair<float, const Sink *>> likely;
-  for (const Sink &sink : solver.sinks)
-    if (sink.kind != Sink::Kind::Observed && solver.confidenceOf(sink) >= least)
-      likely.emplace_back(solver.confidenceOf(sink), &sink);
-  llvm::stable_sort(likely, [](const auto &a, const auto &b) { return a.first > b.first; });
-
+  const float least = checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
   const Evidence evidence(solver);
-  const auto lineOf = [&](Site site) {
-    return std::pair(evidence.instruction(site).where.file, evidence.instruction(site).where.line);
-  };
-  std::set<std::pair<SymbolId, std::uint32_t>> guiltyLines;
+  Lines guilty(evidence);
   std::map<Place, std::size_t> byPlace;
-  std::map<Site, unsigned> blamed;
-  for (auto [weight, sink] : likely) {
-    const bool isBranch =
-        sink->kind == Sink::Kind::Branch || sink->kind == Sink::Kind::ArmArguments;
-    if (isBranch && guiltyLines.contains(lineOf(sink->site)))
+  CommonCauses commonCauses(solver, evidence);
+  for (Candidate &candidate : findCandidates(solver, evidence, least)) {
+    const Sink &sink = *candidate.sink;
+    if (candidate.isBranch() && guilty.has(sink.site))
       continue;
     // Once ranks have parted, all that they then compute differs too.
-    const std::vector<Step> cause = evidence.causeOf(*sink);
-    if (llvm::any_of(cause, [&](const Step &step) {
-          return step.kind == Step::Kind::Chosen && guiltyLines.contains(lineOf(step.site));
-        }))
+    const bool isConsequence = guilty.explain(candidate);
+    if (candidate.isBranch())
+      guilty.add(sink.site);
+    if (isConsequence)
       continue;
-    // Code in use does not hang in many places for one faint reason: the reason is more likely wrong.
-    constexpr unsigned maxBlames = 2;
-    const auto chosen = llvm::find_if(cause, [&](const Step &step) {
-      return step.kind == Step::Kind::Chosen && step.site.function != sink->site.function;
-    });
-    if (chosen != cause.end() && weight < confidence::received && ++blamed[chosen->site] > maxBlames)
-      weight *= confidence::doubtful;
-    if (weight < least)
+    if (commonCauses.isOneTooMany(candidate))
+      candidate.weight *= confidence::doubtful;
+    if (candidate.weight < least)
       continue;
-    if (isBranch)
-      guiltyLines.insert(lineOf(sink->site));
 
-    Finding finding = Wording(solver, evidence, *sink, weight >= confidence::certain).finding();
+    Finding finding =
+        Wording(solver, evidence, sink, candidate.weight >= confidence::certain).finding();
     const auto [earlier, isNew] = byPlace.try_emplace(finding.place, findings.size());
     if (isNew) {
-      evidence.explainCause(cause, finding.notes);
+      evidence.explainCause(candidate.cause, finding.notes);
 #ifdef MPILINT_TUNING
-      finding.message += fmt::format(" {{{:.2f} {:.2f} {}}}", weight, sink->weight, cause.size());
+      finding.message += fmt::format(" {{{:.2f} {:.2f} {}}}", candidate.weight, sink.weight, candidate.cause.size());
 #endif
       findings.push_back(std::move(finding));
       continue;
     }
     constexpr std::size_t maxNotes = 14;
     Finding &first = findings[earlier->second];
-    const Place branch = evidence.place(sink->site);
-    if (isBranch && first.check == finding.check && first.notes.size() < maxNotes &&
+    const Place branch = evidence.place(sink.site);
+    if (candidate.isBranch() && first.check == finding.check && first.notes.size() < maxNotes &&
         llvm::none_of(first.notes, [&](const Note &note) { return note.place == branch; }))
       first.notes.push_back(Note{branch, "ranks may also part at this branch", true});
   }
