@@ -121,6 +121,10 @@ float Interpreter::relevance(const Leaf &leaf, PathId comm) const {
     const bool isWider = paths_.isWithin(leaf.uniformOn, members);
     return isWider || (!isMembership && paths_.groupOf(members)) ? 1 : confidence::doubtful;
   }
+  // The first rank of a subgroup often works alone, on objects that it made for that.
+  if (leaf.kind == Leaf::Kind::Source && leaf.path != none && paths_.isSubgroup(leaf.path) &&
+      !paths_.groupOf(members) && !paths_.isWithin(leaf.path, members))
+    return confidence::doubtful;
   if (!paths_.isSubgroup(members) || leaf.kind == Leaf::Kind::Entry)
     return 1;
   if (leaf.kind == Leaf::Kind::Cell)
@@ -170,6 +174,9 @@ llvm::SmallVector<Dependences::Edge, 4> Interpreter::edgesOf(const Demand &deman
     if (leaf.kind == Leaf::Kind::Source || leaf.kind == Leaf::Kind::Membership) {
       if (comm != none && leaf.path != paths_.members(comm))
         edge.commName = nameOfCommunicator(comm);
+      if (comm != none && !paths_.groupOf(paths_.members(comm)) &&
+          nameOfCommunicator(leaf.path) != nameOfCommunicator(comm))
+        edge.sourceName = nameOfCommunicator(leaf.path);
     } else if (ownCell != none && paths_.cell(leaf.path) == ownCell) {
       edge.from = none;
     } else {
@@ -276,10 +283,13 @@ void Interpreter::addFallbacks() {
     if (cell == none)
       continue;
     if (input.height == 0 && input.comm != none && !paths_.isSubgroup(input.comm))
-      solver_.dependences.readIfRank(input.vertex, paths_.cell(input.path), nameOfCommunicator(input.comm));
+      solver_.dependences.readIfRank(input.vertex, paths_.cell(input.path),
+                                     nameOfCommunicator(input.comm));
     const bool isLost = (isEntryPoint && !isMain) || input.height >= trustedHeight ||
                         input.comm == none || targetCount_ != 0;
-    float weight = isLost ? confidence::mergedField : input.height == 0 ? confidence::contextLost(solver_.distantBranch) : 0;
+    float weight = isLost              ? confidence::mergedField
+                   : input.height == 0 ? confidence::contextLost(solver_.distantBranch)
+                                       : 0;
     if (input.comm == none)
       weight = 1;
     else if (paths_.isSubgroup(input.comm))

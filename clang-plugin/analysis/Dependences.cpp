@@ -103,11 +103,12 @@ float Dependences::combined(const Vertex &vertex) const {
 
 void Dependences::solve() {
   for (Edge &edge : edges_)
-    if (edge.commName != none && holdsSubgroup(edge.commName) &&
-        !rankStores_.contains({edge.valueName, edge.commName}))
+    if (holdsSubgroup(edge.sourceName) ||
+        (holdsSubgroup(edge.commName) && !rankStores_.contains({edge.valueName, edge.commName})))
       edge.weight *= confidence::doubtful;
   for (const auto &[input, name, commName] : rankReaders_)
-    if (const VertexId from = cell(name); vertices_[from].holdsRank && !vertices_[from].agreed && !holdsSubgroup(commName))
+    if (const VertexId from = cell(name);
+        vertices_[from].holdsRank && !vertices_[from].agreed && !holdsSubgroup(commName))
       addOrigin(input, Edge{from, confidence::mergedField});
   vertices_[source].sum = 1;
   // A reduction strengthens other evidence, but must not strengthen itself round a cycle.

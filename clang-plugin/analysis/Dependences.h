@@ -22,6 +22,8 @@ public:
     SymbolId commName = none;
     /// The field or global that is read, if it counts in full where it holds a rank in `commName`.
     SymbolId valueName = none;
+    /// The same for the communicator of the source, where the sink's is another and unknown.
+    SymbolId sourceName = none;
   };
 
   enum class Combine : std::uint8_t {
@@ -45,7 +47,9 @@ public:
   void markReduced(PathId path, TrailId trail) { vertices_[cell(path)].reducedAt = trail; }
   /// Some function stores the rank itself in it. `input` then varies whatever its callers show.
   void markRank(PathId path) { vertices_[cell(path)].holdsRank = true; }
-  void readIfRank(VertexId input, PathId cell, SymbolId commName) { rankReaders_.emplace_back(input, cell, commName); }
+  void readIfRank(VertexId input, PathId cell, SymbolId commName) {
+    rankReaders_.emplace_back(input, cell, commName);
+  }
   void noteHandleStore(SymbolId name, bool isSubgroup);
   /// The first field or global holds the rank in the communicator of the second.
   void noteRankStore(SymbolId rank, SymbolId comm) { rankStores_.insert({rank, comm}); }

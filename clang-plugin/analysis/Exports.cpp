@@ -31,6 +31,11 @@ Outcome Interpreter::outcomeOf(ValueId id) {
   outcome.leaves = values_.leavesOf(id, {flow_.end()});
   if (value.picker != none && outcome.known.target != none)
     outcome.picker = values_.leavesOf(value.picker, {flow_.end()});
+  // An accessor's own fields, such as a stride, place the element but do not pick it.
+  const PathId self = paths_.root(Path::Kind::Local, Function::thisLocal);
+  for (Leaf &leaf : outcome.picker)
+    if (leaf.kind == Leaf::Kind::Entry && paths_[leaf.path].root == self)
+      leaf.weight *= confidence::doubtful;
   return outcome;
 }
 
@@ -121,8 +126,9 @@ void Interpreter::exportEffects() {
     for (Leaves *leaves : {&effect.value.leaves, &effect.rest})
       for (Leaf &leaf : *leaves)
         leaf.weight *= leaf.isImplicit && !isResult ? solver_.distantBranch
-                       : leaf.kind == Leaf::Kind::Source && !leaf.isImplicit ? 1
-                                                                             : confidence::acrossCall;
+                       : leaf.kind == Leaf::Kind::Source && !leaf.isImplicit
+                           ? 1
+                           : confidence::acrossCall;
     if (slot->like != none)
       effect.like = isVisible(slot->like) ? slot->like : paths_.fresh(mixHash(id_, slot->like));
     const PathId cell = paths_.cell(slot->path);

@@ -162,9 +162,8 @@ ValueId Interpreter::agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> wa
       continue;
     if (other.number == result.number)
       continue;
-    const bool isBroadcastHere = result.agreement == Agreement::Broadcast &&
-                                 isFresh && from != none &&
-                                 !flow_[from].isBranch();
+    const bool isBroadcastHere = result.agreement == Agreement::Broadcast && isFresh &&
+                                 from != none && !flow_[from].isBranch();
     if (!isBroadcastHere && (result.sent == none || !values_.isMadeFrom(result.sent, id)))
       return none;
     if (from != none && isSchedule(std::min(from, agreed->first)))
@@ -202,9 +201,14 @@ ValueId Interpreter::mergeValues(llvm::ArrayRef<std::pair<BlockId, ValueId>> way
   if (ways.size() == 2 && ways[0].first != none && !flow_[ways[0].first].isBranch() &&
       trace_.lastBroadcast != none && trace_.lastBroadcast > ways[0].first &&
       ways[1].second >= trace_.firstValues[ways[0].first + 1] &&
-      !values_[ways[1].second].known.constant)
-    return values_.oneOf({ways[1].second, values_.weighted(ways[0].second, confidence::doubtful)},
-                         none, number);
+      !values_[ways[1].second].known.constant) {
+    const ValueId unpacked = values_.oneOf(
+        {ways[1].second, values_.weighted(ways[0].second, confidence::doubtful)}, none, number);
+    if (const PathId target = values_[ways[1].second].known.target;
+        target != none && !paths_.groupOf(target))
+      values_[unpacked].known.target = target;
+    return unpacked;
+  }
   // A broadcast by hand: one side sends what it has, and the other receives it.
   const auto isReceived = [&](ValueId value) {
     return values_[value].isLeaf && values_[value].step.kind == Step::Kind::Received;

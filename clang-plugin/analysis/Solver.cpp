@@ -21,8 +21,9 @@ Program &prepared(Program &program) {
 
 Solver::Solver(Program &program, const Project &project, bool observeBranches)
     : program(prepared(program)), models(program, project), calls(program, models),
-      observeBranches(observeBranches), distantBranch(confidence::distantBranch(program.functions.size())), summaries_(program.functions.size()),
-      settled_(program.functions.size()) {}
+      observeBranches(observeBranches),
+      distantBranch(confidence::distantBranch(program.functions.size())),
+      summaries_(program.functions.size()), settled_(program.functions.size()) {}
 
 // Drafts stand in for the calls that close a cycle. One is redone when a callee turns out to be
 // collective, so that this is known all the way round.
@@ -54,7 +55,8 @@ void Solver::solve() {
   dependences.solve();
   followStatuses();
 #ifdef MPILINT_TUNING
-  if (getenv("CELLS")) dependences.dump(program);
+  if (getenv("CELLS"))
+    dependences.dump(program);
 #endif
 }
 

@@ -257,7 +257,8 @@ private:
 } // namespace
 
 void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding> &findings) {
-  const float least = checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
+  const float least =
+      checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
   const Evidence evidence(solver);
   Lines guilty(evidence);
   std::map<Place, std::size_t> byPlace;
@@ -283,7 +284,8 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
     if (isNew) {
       evidence.explainCause(candidate.cause, finding.notes);
 #ifdef MPILINT_TUNING
-      finding.message += fmt::format(" {{{:.2f} {:.2f} {}}}", candidate.weight, sink.weight, candidate.cause.size());
+      finding.message += fmt::format(" {{{:.2f} {:.2f} {}}}", candidate.weight, sink.weight,
+                                     candidate.cause.size());
 #endif
       findings.push_back(std::move(finding));
       continue;
