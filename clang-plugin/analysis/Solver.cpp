@@ -54,10 +54,6 @@ void Solver::solve() {
   }
   dependences.solve();
   followStatuses();
-#ifdef MPILINT_TUNING
-  if (getenv("CELLS"))
-    dependences.dump(program);
-#endif
 }
 
 const Summary *Solver::summary(FunctionId function, const Context &context) {
