@@ -35,6 +35,6 @@ void step(void) {
   if (MPI_Wtime() > 9)
     MPI_Barrier(MPI_COMM_WORLD);
 #pragma clang diagnostic ignored "-Wbackend-plugin"
-  if (rank == 1)
+  if (rank == 3)
     MPI_Barrier(MPI_COMM_WORLD);
 }

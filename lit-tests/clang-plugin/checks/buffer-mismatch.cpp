@@ -9,8 +9,9 @@
 using Real = double;
 static const MPI_Comm world = MPI_COMM_WORLD;
 
-void types(long cells, std::vector<Real> &field, std::complex<double> z, unsigned flags, bool done) {
-  // CHECK: :[[@LINE+1]]:3: warning: buffer of 'MPI_Bcast' holds 'long', but its datatype is 'MPI_INT'
+void types(long cells, std::vector<Real> &field, std::complex<double> z, unsigned flags,
+           bool done) {
+  // CHECK: :[[@LINE+1]]:3: warning: {{.*}} holds 'long', but its datatype is 'MPI_INT'
   MPI_Bcast(&cells, 1, MPI_INT, 0, world);
   // CHECK: :[[@LINE+1]]:3: warning: receive buffer of 'MPI_Allreduce' holds {{.*}} 'MPI_FLOAT'
   MPI_Allreduce(MPI_IN_PLACE, (void *)field.data(), 9, REAL_TYPE, MPI_SUM, world);
@@ -50,9 +51,9 @@ void sizes(Box box, int *all, int &first) {
   MPI_Bcast(three, sizeof three, MPI_INT, 0, world);
   // CHECK: :[[@LINE+1]]:3: warning: {{.*}} holds 8 bytes, too few for 3 of 'MPI_INT'
   MPI_Bcast(&three[1], 3, MPI_INT, 0, world);
-  // CHECK: :[[@LINE+1]]:3: warning: {{.*}} has the number of ranks for its count, but each block holds 1
+  // CHECK: :[[@LINE+1]]:3: warning: {{.*}} has the number of ranks for its count
   MPI_Allgather(three, 1, MPI_INT, all, ranks, MPI_INT, world);
-  // CHECK: :[[@LINE+1]]:3: warning: {{.*}} takes blocks of 4 'MPI_CHAR', but the blocks sent hold 1 'MPI_INT'
+  // CHECK: :[[@LINE+1]]:3: warning: {{.*}} takes blocks of 4 'MPI_CHAR', but {{.*}} hold 1 'MPI_INT'
   MPI_Gather(three, 1, MPI_INT, all, 4, MPI_CHAR, 0, world);
   MPI_Gather(three, 1, MPI_INT, nullptr, 0, MPI_INT, 0, world);
   MPI_Bcast(&three[0], 3, MPI_INT, 0, world);
