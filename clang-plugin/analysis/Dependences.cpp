@@ -92,7 +92,8 @@ void Dependences::solve() {
       edge.weight *= confidence::doubtful;
   for (const auto &[input, name, commName] : rankReaders_)
     if (const VertexId from = cell(name);
-        vertices_[from].holdsRank && !vertices_[from].agreed && !holdsSubgroup(commName))
+        !vertices_[from].agreed && ((vertices_[from].holdsRank && !holdsSubgroup(commName)) ||
+                                    rankStores_.contains({paths_.lastName(name), commName})))
       addOrigin(input, Edge{from, confidence::mergedField});
   vertices_[source].sum = 1;
   // A reduction strengthens other evidence, but must not strengthen itself round a cycle.

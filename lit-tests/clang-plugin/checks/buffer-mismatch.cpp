@@ -53,7 +53,7 @@ void sizes(Box box, int *all, int &first) {
   MPI_Bcast(&three[1], 3, MPI_INT, 0, world);
   // CHECK: :[[@LINE+1]]:3: warning: {{.*}} has the number of ranks for its count
   MPI_Allgather(three, 1, MPI_INT, all, ranks, MPI_INT, world);
-  // CHECK: :[[@LINE+1]]:3: warning: {{.*}} takes blocks of 4 'MPI_CHAR', but {{.*}} hold 1 'MPI_INT'
+  // CHECK: :[[@LINE+1]]:3: warning: {{.*}} blocks of 4 'MPI_CHAR', but {{.*}} hold 1 'MPI_INT'
   MPI_Gather(three, 1, MPI_INT, all, 4, MPI_CHAR, 0, world);
   MPI_Gather(three, 1, MPI_INT, nullptr, 0, MPI_INT, 0, world);
   MPI_Bcast(&three[0], 3, MPI_INT, 0, world);
