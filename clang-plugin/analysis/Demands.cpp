@@ -31,7 +31,7 @@ bool Interpreter::returnsStatus(BlockId arm, BlockId branch, bool *reports) cons
       const Value &status = values_[result];
       const bool passesOn = status.number == values_[subjectOf(branch)].number;
       if (reports)
-        *reports = passesOn || (hasCall && status.known.constant != 0);
+        *reports = passesOn || (hasCall && status.known.constant != 0) || status.known.constant.value_or(0) < 0;
       return passesOn || status.known.constant || (steps > 0 && status.picksConstant) ||
              test.has(Instruction::InMacro);
     }
@@ -340,6 +340,9 @@ void Interpreter::connectDemands(const Balance *balance) {
         addSink(sink, trace_.conditions[at], {at, paths_.world});
       }
   for (Demand &demand : trace_.demands) {
+    // Zero is what a size is until it is known.
+    if (demand.use.comm == none && values_[demand.value].known.constant == 0)
+      continue;
     demand.weight *= doubt(demand.use);
     const auto edges = edgesOf(demand);
     if (purpose_ == General || (purpose_ == Special && demand.use.comm != none))

@@ -20,6 +20,22 @@ float sharpened(float likelihood) {
 
 } // namespace
 
+#ifdef MPILINT_TUNING
+void Dependences::dump(const Program &program) {
+  for (auto [path, v] : cells_) {
+    std::string name;
+    for (PathId p = path; paths_[p].parent != none; p = paths_[p].parent)
+      name = (paths_[p].kind == Path::Kind::Field
+                  ? " " + program.symbols[paths_[p].index].name
+                  : std::string(paths_[p].kind == Path::Kind::Size ? "#" : "*")) +
+             name;
+    fprintf(stderr, "CELL %.2f%s n=%u%s%s\n", vertices_[v].likelihood, name.c_str(),
+            vertices_[v].originCount, vertices_[v].agreed ? " agreed" : "",
+            vertices_[v].reducedAt != none ? " reduced" : "");
+  }
+  fprintf(stderr, "CELLS edges %zu vertices %zu\n", edges_.size(), vertices_.size());
+}
+#endif
 VertexId Dependences::addVertex(Combine combine) {
   vertices_.push_back({combine});
   return vertices_.size() - 1;
@@ -95,6 +111,16 @@ void Dependences::solve() {
         !vertices_[from].agreed && ((vertices_[from].holdsRank && !holdsSubgroup(commName)) ||
                                     rankStores_.contains({paths_.lastName(name), commName})))
       addOrigin(input, Edge{from, confidence::mergedField});
+  // What comes straight from a library's unseen callers says nothing either way.
+  for (const Origin &origin : llvm::reverse(origins_)) {
+    const auto isUnknown = [&](const Edge &edge) {
+      const Vertex &from = vertices_[edge.from];
+      return edge.from != source && from.originCount == 0 && from.general == none &&
+             from.reducedAt == none;
+    };
+    if (llvm::all_of(llvm::ArrayRef(edges_).slice(origin.firstEdge, origin.edgeCount), isUnknown))
+      --vertices_[origin.to].originCount;
+  }
   vertices_[source].sum = 1;
   // A reduction strengthens other evidence, but must not strengthen itself round a cycle.
   propagate();

@@ -31,51 +31,46 @@ std::uint32_t subjectOf(const Function &function, ExprId id) {
              : none;
 }
 
-/// Empty unless the code at `position` runs straight to an exit.
+/// Empty unless the `then` at `start` is short, and leaves with something other than success.
 llvm::SmallVector<SymbolId, 2> idiomsOf(const Function &function, const Instruction &branch,
-                                        std::uint32_t position) {
-  constexpr std::uint32_t maxLength = 24;
-  llvm::SmallVector<SymbolId, 2> idioms;
+                                        std::uint32_t start) {
+  constexpr std::uint32_t maxLength = 40;
+  const Instruction &lastTest = function.code[start - 1];
+  const std::uint32_t end = std::max(lastTest.jump, lastTest.otherwise);
   const std::uint32_t tested = subjectOf(function, branch.value);
+  llvm::SmallVector<SymbolId, 2> idioms;
   bool hasStatus = false;
-  for (const std::uint32_t end = position + maxLength; position < end; ++position) {
+  // An exit counts only where no inner branch leads past it.
+  std::uint32_t certainFrom = start;
+  for (std::uint32_t position = start; position < std::min(end, start + maxLength); ++position) {
     const Instruction &instruction = function.code[position];
-    switch (instruction.kind) {
-    case Instruction::Kind::Call:
+    const bool isGoto = instruction.has(Instruction::Goto) && instruction.jump > position;
+    if (isGoto || instruction.kind == Instruction::Kind::Return) {
+      if (position < certainFrom)
+        continue;
+      if (branch.has(Instruction::InMacro) && (isGoto || hasStatus || !idioms.empty()))
+        idioms.push_back(checkMacro);
+      return idioms;
+    }
+    if (instruction.kind == Instruction::Kind::Jump || instruction.kind == Instruction::Kind::Branch) {
+      certainFrom = std::max(certainFrom, instruction.jump);
+      if (instruction.kind == Instruction::Kind::Branch)
+        certainFrom = std::max(certainFrom, instruction.otherwise);
+    } else if (instruction.kind == Instruction::Kind::Call) {
       if (const SymbolId named = namedCallee(function, instruction);
           named != none && !instruction.has(Instruction::Cleanup))
         idioms.push_back(named);
-      break;
-    case Instruction::Kind::Assign: {
+    } else if (instruction.kind == Instruction::Kind::Assign) {
       const Expr &assigned = function.exprs[instruction.value];
       const Expr &target = function.exprs[instruction.place];
-      if (assigned.kind == Expr::Kind::Constant && assigned.constant() == 0)
-        break;
-      hasStatus = true;
-      if (target.kind == Expr::Kind::Local && target.a == Function::resultLocal && tested != none &&
-          subjectOf(function, instruction.value) == tested)
+      if (target.kind != Expr::Kind::Local || target.a != Function::resultLocal)
+        continue;
+      hasStatus = assigned.kind != Expr::Kind::Constant || assigned.constant() != 0;
+      // Zero means success, unless the arm has done nothing but report before it.
+      if (!hasStatus && certainFrom > start)
+        return {};
+      if (tested != none && subjectOf(function, instruction.value) == tested)
         idioms.push_back(propagation);
-      break;
-    }
-    case Instruction::Kind::Jump:
-      if (!instruction.has(Instruction::Goto) || instruction.jump < position)
-        return {};
-      if (branch.has(Instruction::InMacro))
-        idioms.push_back(checkMacro);
-      return idioms;
-    case Instruction::Kind::Return:
-      // The end of a function is no exit.
-      if (position + 2 >= function.code.size())
-        return {};
-      if (branch.has(Instruction::InMacro) && (hasStatus || !idioms.empty()))
-        idioms.push_back(checkMacro);
-      return idioms;
-    case Instruction::Kind::Branch:
-    case Instruction::Kind::Throw:
-    case Instruction::Kind::Stop:
-      return {};
-    default:
-      break;
     }
   }
   return {};

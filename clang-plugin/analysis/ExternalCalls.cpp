@@ -41,6 +41,8 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
   const std::span<const Argument> arguments = function_.argumentsOf(frame.call);
   if (onlyPrints(name))
     return setResult(frame.call, values_.add(uniqueNumber()));
+  // Files that ranks read under their own names often start with the same header.
+  const float ownFile = solver_.distantBranch * solver_.distantBranch;
   // What an output held before does not matter, except to those that append or read on.
   const bool keepsOutputs = name.contains("cat") || name.contains("::");
   ValueId inputs = values_.add(llvm::xxh3_64bits(name));
@@ -69,6 +71,8 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
   for (const auto [i, output] : llvm::enumerate(outputs)) {
     const ValueId written = values_.add(uniqueNumber(i + 1), inputs);
     values_.inheritAgreement(written, parsed);
+    if (name.contains("ifstream") || name.contains("filebuf"))
+      values_[written].leaf.weight = ownFile;
     values_[written].step = {Step::Kind::Returned, site()};
     // A whole buffer is replaced, though its name stands for any one element.
     memory_.fill({output.path, output.picker, output.picker != none}, written);
@@ -81,9 +85,8 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
     values_[result].known.target = values_[first].known.target;
   if (name.ends_with("open") || name.ends_with("dup")) {
     values_[result].known.target = paths_.fresh(uniqueNumber());
-    // Files that ranks read under their own names often start with the same header.
     memory_.fill(deref(result), values_.weighted(values_.add(uniqueNumber(0xf1), inputs),
-                                                 name.ends_with("dup") ? 1 : solver_.distantBranch * solver_.distantBranch));
+                                                 name.ends_with("dup") ? 1 : ownFile));
   } else {
     values_[result].picker = inputs;
   }

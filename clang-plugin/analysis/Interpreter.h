@@ -119,6 +119,10 @@ private:
   ValueId mapOutcome(const Outcome &outcome, CallFrame &frame);
   void addOccurrence(Collectives collectives, const Instruction &call);
   void executeShare(const Instruction &share);
+  /// Whether the call is given MPI_COMM_SELF, or an object that was made with it.
+  bool isSerial(const CallFrame &frame) const;
+  void noteSerialOutputs(const CallFrame &frame);
+  bool isInSerialObject(PathId path) const;
   void steerBy(ValueId value);
 
   // MpiCalls.cpp
@@ -220,6 +224,7 @@ private:
     std::vector<PendingSink> sinks;
     std::vector<std::pair<BlockId, Forwarded>> forwarded;
     std::vector<Status> statuses;
+    std::vector<PathId> serialObjects;
     /// For each block, the first value made in it.
     std::vector<ValueId> firstValues;
     BlockId lastBroadcast = none;

@@ -276,7 +276,13 @@ void Interpreter::closeLoop(BlockId head) {
     if (values_[latest].number == value.number ||
         values_[latest].number == values_[value.inputs.front()].number)
       continue;
-    value.inputs.append({latest, carried.loopExit});
+    ValueId exit = carried.loopExit;
+    if (const Value &next = values_[latest]; paths_[carried.path].kind == Path::Kind::Local &&
+        (next.sum != none || next.isChoice) && values_.isMadeFrom(latest, carried.value)) {
+      exit = values_.add(~value.number, exit);
+      values_[exit].countsPasses = true;
+    }
+    value.inputs.append({exit, latest});
     value.isOneOfSeveral |= value.known.target != values_[latest].known.target;
     // A loop of collectives over the elements of an array most likely covers them all.
     if (const Path::Kind kind = paths_[carried.path].kind;

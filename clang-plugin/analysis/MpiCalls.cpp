@@ -13,7 +13,7 @@ PathId Interpreter::communicatorOf(ValueId handle) {
 }
 
 bool Interpreter::canWaitOn(PathId comm) const {
-  return paths_.rootKind(comm) != Path::Kind::Handle && paths_.members(comm) != paths_.self;
+  return paths_.rootKind(comm) != Path::Kind::Handle && paths_.members(comm) != paths_.self && !isInSerialObject(paths_.members(comm));
 }
 
 bool Interpreter::mayBeSubgroup(PathId comm) const {
@@ -216,8 +216,10 @@ void Interpreter::believeLocal(ValueId value, TrailId trail, bool hasReducedCopy
 }
 
 void Interpreter::storeAgreed(Reference to, Slot slot) {
-  if (values_[slot.value].agreement == Agreement::Broadcast && isFinalRun_) {
-    trace_.lastBroadcast = block_;
+  const bool isBroadcast = values_[slot.value].agreement == Agreement::Broadcast;
+  if (isFinalRun_ && (isBroadcast || paths_[to.path].kind == Path::Kind::Field)) {
+    if (isBroadcast)
+      trace_.lastBroadcast = block_;
     const auto mark = [&](PathId path) {
       if (const PathId cell = paths_.cell(path); cell != none)
         solver_.dependences.markAgreed(cell);

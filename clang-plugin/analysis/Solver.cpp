@@ -54,6 +54,10 @@ void Solver::solve() {
   }
   dependences.solve();
   followStatuses();
+#ifdef MPILINT_TUNING
+  if (getenv("CELLS"))
+    dependences.dump(program);
+#endif
 }
 
 const Summary *Solver::summary(FunctionId function, const Context &context) {
@@ -90,7 +94,10 @@ void Solver::followStatuses() {
 }
 
 float Solver::confidenceOf(const Sink &sink) const {
-  float weight = sink.weight * (sink.vertex == none ? 1 : dependences.likelihood(sink.vertex));
+  const float varies = sink.vertex == none ? 1 : dependences.likelihood(sink.vertex);
+  // Local work often calls code that is collective only in a state that the caller has ruled out.
+  // A test of the rank itself gives no such excuse.
+  float weight = sink.weight * varies * (varies < confidence::mergedField * confidence::chosenByBranch ? sink.weight : 1);
   if (sink.returnsStatus) {
     const StatusUse::Kind fate = statusFates_[sink.site.function];
     if (fate == StatusUse::Kind::EndsJob)

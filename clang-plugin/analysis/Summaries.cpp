@@ -65,6 +65,7 @@ bool Interpreter::executeCall(const Instruction &call) {
   }
 
   applySummary(*summary, frame);
+  noteSerialOutputs(frame);
   if (summary->targetsDiffer && chooser != none && !trace_.occurrences.empty() &&
       trace_.occurrences.back().position == position_) {
     const Lane &lane = trace_.occurrences.back().collectives.lanes.front();
@@ -81,6 +82,42 @@ bool Interpreter::executeCall(const Instruction &call) {
   }
   trace_.endsInOrder[block_] = summary->endsInOrder;
   return summary->returns;
+}
+
+// An object often keeps its communicator where we cannot follow it, such as behind an attribute.
+bool Interpreter::isInSerialObject(PathId path) const {
+  return llvm::any_of(trace_.serialObjects,
+                      [&](PathId object) { return paths_.isAncestor(object, path); });
+}
+
+bool Interpreter::isSerial(const CallFrame &frame) const {
+  const auto isSerialValue = [&](ValueId value) {
+    const PathId target = value == none ? none : values_[value].known.target;
+    return target != none && (paths_.members(target) == paths_.self || isInSerialObject(target));
+  };
+  return isSerialValue(frame.object) || llvm::any_of(frame.arguments, isSerialValue);
+}
+
+void Interpreter::noteSerialOutputs(const CallFrame &frame) {
+  if (frame.arguments.empty() || values_[frame.arguments.front()].known.target != paths_.self)
+    return;
+  const auto note = [&](ValueId pointer) {
+    const PathId target = values_[pointer].known.target;
+    if (target != none && paths_.rootKind(target) != Path::Kind::Group &&
+        paths_.rootKind(target) != Path::Kind::Handle)
+      trace_.serialObjects.push_back(target);
+  };
+  const std::span<const Argument> arguments = function_.argumentsOf(frame.call);
+  if (frame.call.place != none && !frame.call.has(Instruction::ReturnsObject))
+    note(loadPlace(frame.call.place));
+  if (frame.object != none && !memory_.isEntry(deref(frame.object).path))
+    note(frame.object);
+  if ((arguments.back().use & Argument::Writes) != 0 && arguments.size() > 1) {
+    const ValueId handle = memory_.load(deref(frame.arguments.back()).path);
+    if (values_[handle].known.target == none)
+      values_[handle].known.target = deref(handle).path;
+    note(handle);
+  }
 }
 
 void Interpreter::steerBy(ValueId value) {
@@ -171,7 +208,8 @@ ValueId Interpreter::mapValue(PathId path, CallFrame &frame) {
 
 PathId Interpreter::mapCommunicator(PathId comm, CallFrame &frame) {
   const PathId mapped = mapPlace(comm, frame).path;
-  return canWaitOn(mapped) ? mapped : none;
+  const bool isUntraced = paths_.rootKind(paths_.members(mapped)) == Path::Kind::Fresh;
+  return canWaitOn(mapped) && !(isUntraced && isSerial(frame)) ? mapped : none;
 }
 
 ValueId Interpreter::mapLeaves(const Leaves &leaves, std::uint64_t number, CallFrame &frame) {
@@ -307,7 +345,7 @@ Collectives Interpreter::mapCollectives(const Collectives &theirs, CallFrame &fr
   const TrailId called = trails_.single({Step::Kind::Called, site()});
   for (Lane lane : theirs.lanes) {
     const Reference handle = mapPlace(lane.comm, frame);
-    if (!canWaitOn(handle.path))
+    if (mapCommunicator(lane.comm, frame) == none)
       continue;
     lane.comm = handle.path;
     lane.indexed |= handle.picker != none;

@@ -54,6 +54,8 @@ struct Value {
   /// For what ends a loop: its blocks, within which all ranks still there are in step.
   BlockId loopBegin = none;
   BlockId loopEnd = 0;
+  /// Whether it ends the loop of a counter, for which the number of passes is data like any other.
+  bool countsPasses = false;
 };
 
 /// Who asks what a value depends on.
@@ -125,6 +127,7 @@ private:
     std::uint32_t from;
     PathId uniformOn;
     bool isImplicit = false;
+    bool countsPasses = false;
   };
 
   ValueId original(ValueId value) const;

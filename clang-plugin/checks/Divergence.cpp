@@ -238,7 +238,8 @@ public:
     const bool isErrorExit = !solver_.summary(calls.back().function)->returns;
     std::set<Site> steps;
     for (const Step &step : llvm::ArrayRef(candidate.cause).drop_back(longCause / 2))
-      if (step.site.function != sink.site.function && steps.insert(step.site).second)
+      if (step.site.function != sink.site.function &&
+          (isErrorExit || step.kind == Step::Kind::Chosen) && steps.insert(step.site).second)
         isCommon |= ++steps_[step.site] > (isErrorExit ? 2 : 12);
     // A collective that some routine makes now and then, although its callers treat it as local.
     if (calls.size() > 2 && sink.weight < 1)
@@ -260,16 +261,19 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
   const float least =
       checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
   const Evidence evidence(solver);
+  Lines seen(evidence);
   Lines guilty(evidence);
   std::map<Place, std::size_t> byPlace;
   CommonCauses commonCauses(solver, evidence);
   for (Candidate &candidate : findCandidates(solver, evidence, least)) {
     const Sink &sink = *candidate.sink;
-    if (candidate.isBranch() && guilty.has(sink.site))
+    if (candidate.isBranch() && seen.has(sink.site))
       continue;
     // Once ranks have parted, all that they then compute differs too.
     const bool isConsequence = guilty.explain(candidate);
     if (candidate.isBranch())
+      seen.add(sink.site);
+    if (candidate.isBranch() && candidate.weight >= confidence::certain)
       guilty.add(sink.site);
     if (isConsequence)
       continue;
@@ -283,6 +287,10 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
     const auto [earlier, isNew] = byPlace.try_emplace(finding.place, findings.size());
     if (isNew) {
       evidence.explainCause(candidate.cause, finding.notes);
+#ifdef MPILINT_TUNING
+      finding.message += fmt::format(" {{{:.2f} {:.2f} {}}}", candidate.weight, sink.weight,
+                                     candidate.cause.size());
+#endif
       findings.push_back(std::move(finding));
       continue;
     }
