@@ -31,7 +31,8 @@ bool Interpreter::returnsStatus(BlockId arm, BlockId branch, bool *reports) cons
       const Value &status = values_[result];
       const bool passesOn = status.number == values_[subjectOf(branch)].number;
       if (reports)
-        *reports = passesOn || (hasCall && status.known.constant != 0) || status.known.constant.value_or(0) < 0;
+        *reports = passesOn || (hasCall && status.known.constant != 0) ||
+                   status.known.constant.value_or(0) < 0;
       return passesOn || status.known.constant || (steps > 0 && status.picksConstant) ||
              test.has(Instruction::InMacro);
     }

@@ -20,22 +20,6 @@ float sharpened(float likelihood) {
 
 } // namespace
 
-#ifdef MPILINT_TUNING
-void Dependences::dump(const Program &program) {
-  for (auto [path, v] : cells_) {
-    std::string name;
-    for (PathId p = path; paths_[p].parent != none; p = paths_[p].parent)
-      name = (paths_[p].kind == Path::Kind::Field
-                  ? " " + program.symbols[paths_[p].index].name
-                  : std::string(paths_[p].kind == Path::Kind::Size ? "#" : "*")) +
-             name;
-    fprintf(stderr, "CELL %.2f%s n=%u%s%s\n", vertices_[v].likelihood, name.c_str(),
-            vertices_[v].originCount, vertices_[v].agreed ? " agreed" : "",
-            vertices_[v].reducedAt != none ? " reduced" : "");
-  }
-  fprintf(stderr, "CELLS edges %zu vertices %zu\n", edges_.size(), vertices_.size());
-}
-#endif
 VertexId Dependences::addVertex(Combine combine) {
   vertices_.push_back({combine});
   return vertices_.size() - 1;

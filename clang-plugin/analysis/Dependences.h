@@ -55,9 +55,6 @@ public:
   void noteRankStore(SymbolId rank, SymbolId comm) { rankStores_.insert({rank, comm}); }
 
   void solve();
-#ifdef MPILINT_TUNING
-  void dump(const Program &program);
-#endif
   /// From 0 to 1, how likely it is to differ between ranks.
   float likelihood(VertexId vertex) const { return vertices_[vertex].likelihood; }
   /// The trails along the likeliest way to a source.

@@ -52,7 +52,8 @@ llvm::SmallVector<SymbolId, 2> idiomsOf(const Function &function, const Instruct
         idioms.push_back(checkMacro);
       return idioms;
     }
-    if (instruction.kind == Instruction::Kind::Jump || instruction.kind == Instruction::Kind::Branch) {
+    if (instruction.kind == Instruction::Kind::Jump ||
+        instruction.kind == Instruction::Kind::Branch) {
       certainFrom = std::max(certainFrom, instruction.jump);
       if (instruction.kind == Instruction::Kind::Branch)
         certainFrom = std::max(certainFrom, instruction.otherwise);

@@ -52,9 +52,8 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
   const ValueId parsed = arguments.empty() ? inputs : digestOf(frame.arguments.front());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ValueId argument = frame.arguments[i];
-    const bool isOutput =
-        (arguments[i].use & Argument::Writes) != 0 && !values_[argument].known.constant &&
-        (i == 0 || !name.contains("printf"));
+    const bool isOutput = (arguments[i].use & Argument::Writes) != 0 &&
+                          !values_[argument].known.constant && (i == 0 || !name.contains("printf"));
     const bool isStream = i + 1 == arguments.size() ? name.contains("get") || name == "fread"
                                                     : i == 0 && name.starts_with("f") &&
                                                           name != "fgets" && name != "fread";

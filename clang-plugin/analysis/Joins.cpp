@@ -278,7 +278,8 @@ void Interpreter::closeLoop(BlockId head) {
       continue;
     ValueId exit = carried.loopExit;
     if (const Value &next = values_[latest]; paths_[carried.path].kind == Path::Kind::Local &&
-        (next.sum != none || next.isChoice) && values_.isMadeFrom(latest, carried.value)) {
+                                             (next.sum != none || next.isChoice) &&
+                                             values_.isMadeFrom(latest, carried.value)) {
       exit = values_.add(~value.number, exit);
       values_[exit].countsPasses = true;
     }

@@ -13,7 +13,8 @@ PathId Interpreter::communicatorOf(ValueId handle) {
 }
 
 bool Interpreter::canWaitOn(PathId comm) const {
-  return paths_.rootKind(comm) != Path::Kind::Handle && paths_.members(comm) != paths_.self && !isInSerialObject(paths_.members(comm));
+  return paths_.rootKind(comm) != Path::Kind::Handle && paths_.members(comm) != paths_.self &&
+         !isInSerialObject(paths_.members(comm));
 }
 
 bool Interpreter::mayBeSubgroup(PathId comm) const {

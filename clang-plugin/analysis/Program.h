@@ -13,7 +13,9 @@ using FunctionId = std::uint32_t;
 
 /// The global or the field that a place names, or `none`.
 inline SymbolId nameOf(const Expr &place) {
-  return place.kind == Expr::Kind::Global ? place.a : place.kind == Expr::Kind::Field ? place.b : none;
+  return place.kind == Expr::Kind::Global  ? place.a
+         : place.kind == Expr::Kind::Field ? place.b
+                                           : none;
 }
 
 class Program {

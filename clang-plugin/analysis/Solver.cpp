@@ -54,10 +54,6 @@ void Solver::solve() {
   }
   dependences.solve();
   followStatuses();
-#ifdef MPILINT_TUNING
-  if (getenv("CELLS"))
-    dependences.dump(program);
-#endif
 }
 
 const Summary *Solver::summary(FunctionId function, const Context &context) {
@@ -97,7 +93,8 @@ float Solver::confidenceOf(const Sink &sink) const {
   const float varies = sink.vertex == none ? 1 : dependences.likelihood(sink.vertex);
   // Local work often calls code that is collective only in a state that the caller has ruled out.
   // A test of the rank itself gives no such excuse.
-  float weight = sink.weight * varies * (varies < confidence::mergedField * confidence::chosenByBranch ? sink.weight : 1);
+  float weight = sink.weight * varies *
+                 (varies < confidence::mergedField * confidence::chosenByBranch ? sink.weight : 1);
   if (sink.returnsStatus) {
     const StatusUse::Kind fate = statusFates_[sink.site.function];
     if (fate == StatusUse::Kind::EndsJob)

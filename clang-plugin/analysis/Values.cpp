@@ -377,8 +377,12 @@ Leaves Values::leavesOf(ValueId start, Use use) {
         uniformOn == none && colour != colours_.end())
       uniformOn = colour->second;
     const bool isCounted = from != none && visits_[from].countsPasses;
-    return Visit{id, weight, from, uniformOn,
-                 (value.leaf.isImplicit && !isCounted) || (from != none && visits_[from].isImplicit),
+    return Visit{id,
+                 weight,
+                 from,
+                 uniformOn,
+                 (value.leaf.isImplicit && !isCounted) ||
+                     (from != none && visits_[from].isImplicit),
                  value.countsPasses || (isCounted && value.loopBegin != none)};
   };
   visits_.front() = reach(start, 1, none, none);

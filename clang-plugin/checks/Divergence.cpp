@@ -287,10 +287,6 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
     const auto [earlier, isNew] = byPlace.try_emplace(finding.place, findings.size());
     if (isNew) {
       evidence.explainCause(candidate.cause, finding.notes);
-#ifdef MPILINT_TUNING
-      finding.message += fmt::format(" {{{:.2f} {:.2f} {}}}", candidate.weight, sink.weight,
-                                     candidate.cause.size());
-#endif
       findings.push_back(std::move(finding));
       continue;
     }
