@@ -73,7 +73,11 @@ std::string sourcePath(Dwarf_Die *unit, const char *file) {
 std::string demangle(const char *name) {
   const std::unique_ptr<char, decltype(&std::free)> text(
       abi::__cxa_demangle(name, nullptr, nullptr, nullptr), &std::free);
-  return text ? withoutParameters(text.get()) : name;
+  std::string plain = text ? withoutParameters(text.get()) : name;
+  constexpr std::string_view noise = "(anonymous namespace)::";
+  for (std::size_t at = 0; (at = plain.find(noise)) != plain.npos;)
+    plain.erase(at, noise.size());
+  return plain;
 }
 
 class Symbols::File {

@@ -1,7 +1,7 @@
 // The requests that are under way, by handle, each with its entry in the record.
 #pragma once
 
-#include "runtime/agree/HandleMap.h"
+#include "runtime/agree/Datatypes.h"
 #include "runtime/intercept/Traffic.h"
 
 #include <functional>
@@ -137,7 +137,9 @@ inline void describeMessage(TrackedRequest &entry, const Envelope &message, Call
   record.peer = message.recorded->worldRankOfPeer(message.rank);
   record.tag = message.tag == MPI_ANY_TAG ? record::anyTag : message.tag;
   record.elementSize = 0;
-  if (message.type != MPI_DATATYPE_NULL)
+  if (const TypeFacts *facts = detail::predefinedTypes.find(message.type))
+    record.elementSize = static_cast<std::int32_t>(facts->size);
+  else if (message.type != MPI_DATATYPE_NULL)
     PMPI_Type_size(message.type, &record.elementSize);
   record.call = call;
   record.direction = message.direction;

@@ -54,6 +54,10 @@ public:
   }
 
   int wait(int *flag, int *indices) {
+    if (TheShape == Shape::All && completeSoon()) {
+      *flag = 1;
+      return PMPI_Waitall(count_, requests_, statuses_);
+    }
     int result = test(flag, indices);
     if (result != MPI_SUCCESS || *flag != 0)
       return result;
@@ -87,6 +91,27 @@ public:
 
 private:
   static constexpr bool hasManyStatuses = TheShape == Shape::All || TheShape == Shape::Some;
+
+  /// Asks after one request at a time, which costs far less than testing all of them each turn. It
+  /// gives up after a while, since only a test notices that a later request has failed.
+  bool completeSoon() {
+    // MPICH would call the program's handler for a failed request, and again in the wait.
+    if (programHandlesErrors.load(std::memory_order_relaxed))
+      return false;
+    int turnsLeft = placement.oversubscribed ? 0 : 1000;
+    for (int next = 0; next < count_;) {
+      int done = 0;
+      if (PMPI_Request_get_status(requests_[next], &done, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
+        threadState.deferredError = 0;
+        return false;
+      }
+      if (done != 0)
+        ++next;
+      else if (turnsLeft-- == 0)
+        return false;
+    }
+    return true;
+  }
 
   void finishOne(int index, const MPI_Status &status) {
     if (index < 0 || index >= count_ || handles_.data()[index] == MPI_REQUEST_NULL)

@@ -77,18 +77,13 @@ struct Polling {
 
 } // namespace
 
-void countCompleted(TrackedRequest &entry, const MPI_Status &status) {
-  const RequestRecord &record = *entry.record;
-  if (record.direction != Direction::Receive || record.state != RequestState::Active)
-    return;
+void countByStatus(const TrackedRequest &entry, const MPI_Status &status) {
   int cancelled = 0;
-  if (record.cancelled != 0)
+  if (entry.record->cancelled != 0)
     PMPI_Test_cancelled(&status, &cancelled);
   if (cancelled != 0)
     return;
-  if (record.peer != anyPeer && record.tag != anyTag)
-    countMessage(Direction::Receive, record.communicator, record.peer, record.tag);
-  else if (const RecordedCommunicator *recorded = communicatorOf(entry))
+  if (const RecordedCommunicator *recorded = communicatorOf(entry))
     countReceived(*recorded, status);
   else
     giveUpCounting();

@@ -28,8 +28,19 @@ private:
   TrackedRequest *own_ = nullptr;
 };
 
-/// Counts a receive that has completed.
-void countCompleted(TrackedRequest &entry, const MPI_Status &status);
+void countByStatus(const TrackedRequest &entry, const MPI_Status &status);
+
+/// Counts a request that has completed, if it is a receive.
+inline void countCompleted(const TrackedRequest &entry, const MPI_Status &status) {
+  const record::RequestRecord &request = *entry.record;
+  if (request.direction != record::Direction::Receive ||
+      request.state != record::RequestState::Active)
+    return;
+  if (request.peer != record::anyPeer && request.tag != record::anyTag && request.cancelled == 0)
+    countMessage(request.direction, request.communicator, request.peer, request.tag);
+  else
+    countByStatus(entry, status);
+}
 
 /// Call it after a test or probe that found nothing, inside its scope. Gives a Stall to describe
 /// now and then, if the thread does nothing but poll.

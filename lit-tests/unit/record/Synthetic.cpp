@@ -15,7 +15,9 @@ constexpr int steps = 120;
 constexpr std::uint64_t moduleSize = 1 << 30;
 
 /// Stands for an MPI function: the places in the record are those of calls in this program.
-[[gnu::noinline]] std::uint64_t here() {
+[[gnu::noinline]] std::uint64_t here(const char *distinct) {
+  // Keeps the compiler from merging the callers.
+  asm volatile("" : : "r"(distinct));
   std::uint64_t bias = 0;
   dl_iterate_phdr(
       [](dl_phdr_info *info, std::size_t, void *out) {
@@ -26,10 +28,15 @@ constexpr std::uint64_t moduleSize = 1 << 30;
   return reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)) - bias;
 }
 
-[[gnu::noinline]] std::uint64_t exchangeHalo() { return here() + 1; }
-[[gnu::noinline]] std::uint64_t rowSum() { return here() + 1; }
-[[gnu::noinline]] std::uint64_t endStep() { return here() + 1; }
-[[gnu::noinline]] std::uint64_t runSteps() { return here() + 1; }
+[[gnu::noinline]] std::uint64_t exchangeHalo() { return here(__func__) + 1; }
+[[gnu::noinline]] std::uint64_t rowSum() { return here(__func__) + 1; }
+[[gnu::noinline]] std::uint64_t endStep() { return here(__func__) + 1; }
+[[gnu::noinline]] std::uint64_t runSteps() { return here(__func__) + 1; }
+
+void append(Image &image, ByteView bytes) {
+  image.resize(image.size() + bytes.size());
+  std::ranges::copy(bytes, image.end() - std::ssize(bytes));
+}
 
 class RankWriter {
 public:
@@ -57,8 +64,8 @@ public:
 private:
   template <class T> void put(ChunkKind kind, const T &value) {
     const ChunkHeader header{kind, static_cast<std::uint32_t>(roundUp(sizeof value, 8))};
-    for (const ByteView bytes : {bytesOf(header), bytesOf(value)})
-      image_.insert(image_.end(), bytes.begin(), bytes.end());
+    append(image_, bytesOf(header));
+    append(image_, bytesOf(value));
     image_.resize(image_.size() + header.size - sizeof value);
   }
 
@@ -80,6 +87,8 @@ private:
       entry.call = onRow ? Call::Allreduce : Call::Barrier;
       entry.shape = entry.path = onRow ? 1 : 2;
       entry.values = {1, 1, 8, 8};
+      entry.sendType = onRow ? TypeCode::Derived : TypeCode::None;
+      entry.op = onRow ? OpCode::UserCommutative : OpCode::None;
       history[i].returnAddress = bias() + places[onRow ? 1 : 2];
     }
     const auto &[last, address] = history.back();
@@ -165,15 +174,12 @@ Image SyntheticJob::image(int node) const {
   header.library.assign("a synthetic MPI");
 
   Image image;
-  const auto append = [&](ByteView bytes) {
-    image.insert(image.end(), bytes.begin(), bytes.end());
-  };
-  append(bytesOf(header));
-  append(std::as_bytes(std::span(text)));
+  append(image, bytesOf(header));
+  append(image, std::as_bytes(std::span(text)));
   for (int local = 0; local < header.rankCount; ++local)
     RankWriter(*this, node * ranksPerNode + local, image)
         .write({0, programSize}, {programSize, header.textUsed - programSize});
-  append(bytesOf(ChunkHeader{ChunkKind::End, 0}));
+  append(image, bytesOf(ChunkHeader{ChunkKind::End, 0}));
   return image;
 }
 
