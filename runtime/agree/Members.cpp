@@ -69,7 +69,10 @@ std::optional<Members> findMembers(MPI_Comm comm, bool withinWorld) {
     return oneGroup(std::move(ranks), rankIn(comm));
   }
 
-  Members members = oneGroup(translate(comm, PMPI_Comm_group), rankIn(comm));
+  std::vector<int> group = translate(comm, PMPI_Comm_group);
+  // MPICH 5.0 leaves the surplus ranks of MPI_Cart_create in the new communicator's group.
+  group.resize(sizeOf(comm));
+  Members members = oneGroup(std::move(group), rankIn(comm));
   if (isInter) {
     const std::vector<int> remote = translate(comm, PMPI_Comm_remote_group);
     auto &all = members.worldRanks;

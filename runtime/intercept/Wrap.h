@@ -78,7 +78,9 @@ template <Call TheCall, class Function> struct Invocation {
 #include <mpi-ext.h>
 #endif
 #ifdef OMPI_HAVE_MPI_EXT_PCOLLREQ
+// Weak, so that the runtime still loads in Open MPI 5, which has the same ABI but not these.
 #define MPILINT_IF_PersistentCollectives(Then, First, Name, ...)                                   \
+  extern "C" __attribute__((weak)) decltype(PMPIX_##Name) PMPIX_##Name;                            \
   Then(First, MPIX_##Name, Name, __VA_ARGS__)
 #else
 #define MPILINT_IF_PersistentCollectives(...)
