@@ -6,6 +6,7 @@
 #include "clang-plugin/instrument/Reach.h"
 #include "clang-plugin/instrument/TableBuilder.h"
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/MemoryBuiltins.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -28,6 +29,8 @@ constexpr std::size_t bytesPerSite = 5;
 constexpr unsigned registerArguments = 6;
 constexpr unsigned forwarderSize = 24; ///< In instructions.
 constexpr unsigned mostExitEdges = 3;  ///< Beyond this, a frame for the whole function is smaller.
+constexpr unsigned kernelSize = 200;
+constexpr unsigned mostSideCalls = 6;
 constexpr unsigned mostSites = siteIndex(UINT16_MAX);
 
 constexpr unsigned unknownCode = 0;
@@ -82,19 +85,17 @@ public:
     if (framed.empty())
       return 0;
     dominators_.recalculate(function_);
+    if (callsOnlyOnSidePaths(framed))
+      return frameEachCall(table);
     chooseStart(framed);
     erase_if(sites_, [&](const Site &site) { return !isFramed(*site.call->getParent()); });
     if (sites_.empty())
       return 0;
 
-    const FunctionId id = numberSites(table);
-    IRBuilder<> builder(start_, start_->getFirstNonPHIOrDbgOrAlloca());
-    builder.SetCurrentDebugLocation(nowhere());
     const bool forwards =
         function_.arg_size() > 1 && function_.getInstructionCount() <= forwarderSize;
-    Function &enter = declareHook(module_, forwards ? Hook::EnterSaving : Hook::Enter);
-    frame_ = builder.CreateCall(&enter, {builder.getInt32(id), stackTop(builder)});
-    frame_->setCallingConv(enter.getCallingConv());
+    enter(forwards ? Hook::EnterSaving : Hook::Enter, numberSites(table),
+          *start_->getFirstNonPHIOrDbgOrAlloca());
     markSites();
     markEnds();
     return bytesPerFrame + (bytesPerSite * sites_.size());
@@ -139,6 +140,41 @@ private:
       if (need == Need::Frame && isUsersCall(*call))
         framed.push_back(call->getParent());
     }
+  }
+
+  /// A small loop that seldom calls out, say to allocate a node, is often run very often.
+  [[nodiscard]] bool callsOnlyOnSidePaths(ArrayRef<BasicBlock *> framed) const {
+    if (sites_.size() > mostSideCalls || function_.getInstructionCount() > kernelSize ||
+        survey_.collective.contains(function_.getSubprogram()) ||
+        function_.callsFunctionThatReturnsTwice())
+      return false;
+    const LoopInfo loops(dominators_);
+    if (loops.empty() || any_of(sites_, [&](const Site &site) {
+          return site.call->isTerminator() || loops.getLoopFor(site.call->getParent());
+        }))
+      return false;
+    df_iterator_default_set<BasicBlock *> avoided;
+    avoided.insert(framed.begin(), framed.end());
+    return any_of(depth_first_ext(&function_.getEntryBlock(), avoided),
+                  [](const BasicBlock *block) { return isa<ReturnInst>(block->getTerminator()); });
+  }
+
+  std::size_t frameEachCall(TableBuilder &table) {
+    const FunctionId id = numberSites(table);
+    for (const Site &site : sites_) {
+      enter(Hook::EnterSaving, id, *site.call);
+      store(site.code, *site.call);
+      store(FrameWord::returned, *site.call->getNextNode());
+    }
+    return bytesPerFrame * sites_.size();
+  }
+
+  void enter(Hook hook, FunctionId id, Instruction &before) {
+    IRBuilder<> builder(&before);
+    builder.SetCurrentDebugLocation(nowhere());
+    Function &callee = declareHook(module_, hook);
+    frame_ = builder.CreateCall(&callee, {builder.getInt32(id), stackTop(builder)});
+    frame_->setCallingConv(callee.getCallingConv());
   }
 
   /// As late as possible, so that a fast path without calls pays nothing, but not inside a loop.

@@ -26,3 +26,15 @@ void step(int *restrict x, int n, int rank) {
     x[i] = x[i] > rank ? x[i] : myRank;
   MPI_Barrier(0);
 }
+
+// CHECK-LABEL: @find(
+// CHECK-NOT: __mpilint
+// CHECK: phi
+// CHECK: __mpilint_enter
+int *append(int value), *prepend(int value);
+int *find(int *x, int value) {
+  for (; *x != 0; ++x)
+    if (*x == value)
+      return x;
+  return value < 0 ? prepend(value) : append(value);
+}
