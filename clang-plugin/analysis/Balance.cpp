@@ -95,7 +95,9 @@ Balance::Balance(const Paths &paths, FunctionId id, const Function &function, co
           !llvm::is_contained(variable.constants, constant))
         variable.constants.push_back(constant);
   }
-  llvm::stable_sort(comms, [](const auto &a, const auto &b) { return a.second > b.second; });
+  llvm::sort(comms, [](const auto &a, const auto &b) {
+    return std::pair(b.second, a.first) < std::pair(a.second, b.first);
+  });
   all_ = follow(none);
   for (const auto &[comm, weight] : comms)
     lanes_.push_back(follow(comm));

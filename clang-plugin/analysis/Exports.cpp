@@ -91,9 +91,9 @@ void Interpreter::exportEffects() {
     const Path &root = paths_[slot->root];
     const bool isResult = root.kind == Path::Kind::Local && root.index == Function::resultLocal;
     return std::tuple(!isResult, values_[slot->value].agreement == Agreement::None,
-                      paths_[slot->path].fields);
+                      paths_[slot->path].fields, slot);
   };
-  llvm::stable_sort(kept, [&](const Slot *a, const Slot *b) { return urgency(a) < urgency(b); });
+  llvm::sort(kept, [&](const Slot *a, const Slot *b) { return urgency(a) < urgency(b); });
   // New objects matter only where the caller can reach them.
   llvm::SmallVector<PathId, 8> reached;
   for (std::size_t i = 0; i < kept.size() && kept.size() < maxEffects; ++i) {

@@ -165,6 +165,7 @@ struct Candidate {
   const Sink *sink;
   float weight;
   std::vector<Step> cause;
+  bool comesLater = false;
 
   bool isBranch() const {
     return sink->kind == Sink::Kind::Branch || sink->kind == Sink::Kind::ArmArguments;
@@ -208,9 +209,10 @@ std::vector<Candidate> findCandidates(const Solver &solver, const Evidence &evid
     if (candidates.back().isBranch() && weight >= confidence::certain)
       suspects.add(sink.site);
   }
-  llvm::stable_sort(candidates, [](const auto &a, const auto &b) { return a.weight > b.weight; });
-  std::stable_partition(candidates.begin(), candidates.end(), [&](const Candidate &candidate) {
-    return candidate.weight >= confidence::certain && !suspects.explain(candidate);
+  for (Candidate &candidate : candidates)
+    candidate.comesLater = candidate.weight < confidence::certain || suspects.explain(candidate);
+  llvm::sort(candidates, [](const Candidate &a, const Candidate &b) {
+    return std::tuple(a.comesLater, b.weight, a.sink) < std::tuple(b.comesLater, a.weight, b.sink);
   });
   return candidates;
 }
@@ -230,12 +232,16 @@ public:
     });
     bool isCommon = chosen != candidate.cause.end() && candidate.weight < confidence::received &&
                     ++faintBranches_[chosen->site] > 2;
-    if (candidate.cause.size() < longCause)
-      return isCommon;
 
     // Error checks stand on every value that a code parses, so one wrong step meets hundreds.
     const std::vector<Site> calls = evidence_.callsOf(sink.chain);
     const bool isErrorExit = !solver_.summary(calls.back().function)->returns;
+    const auto branches = llvm::count_if(
+        candidate.cause, [](const Step &step) { return step.kind == Step::Kind::Chosen; });
+    isCommon |= isErrorExit && branches > 1 &&
+                candidate.weight < 1 + confidence::doubtful - solver_.distantBranch;
+    if (candidate.cause.size() < longCause)
+      return isCommon;
     std::set<Site> steps;
     for (const Step &step : llvm::ArrayRef(candidate.cause).drop_back(longCause / 2))
       if (step.site.function != sink.site.function &&
