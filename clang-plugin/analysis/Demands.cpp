@@ -58,6 +58,27 @@ bool Interpreter::isStaggered(const Imbalance &loop, llvm::ArrayRef<Imbalance> a
   });
 }
 
+// `if (failed || anyFailed)`: the first adds nothing to the second.
+bool Interpreter::isImpliedByReduction(BlockId branch) const {
+  const auto sideIfZero = [&](BlockId at) -> std::uint32_t {
+    return values_[trace_.conditions[at]].number == values_[subjectOf(at)].number;
+  };
+  const auto testsReduction = [&](BlockId at) {
+    if (!flow_[at].isBranch() || trace_.conditions[at] == none)
+      return false;
+    const Value &tested = values_[subjectOf(at)];
+    return tested.agreement == Agreement::Reduction && tested.sent != none &&
+           Values::keyOf(values_[trace_.conditions[at]].number) == Values::keyOf(tested.number) &&
+           values_.isMadeFrom(tested.sent, subjectOf(branch));
+  };
+  const std::uint32_t ifZero = sideIfZero(branch);
+  const BlockId next = flow_[branch].successors[ifZero];
+  if (testsReduction(next))
+    return flow_[next].successors[1 - sideIfZero(next)] == flow_[branch].successors[1 - ifZero];
+  return flow_[branch].guards.size() == 1 && testsReduction(flow_[branch].guards[0].branch) &&
+         flow_[branch].guards[0].index == sideIfZero(flow_[branch].guards[0].branch);
+}
+
 void Interpreter::addImbalances(Balance &balance) {
   const std::vector<Imbalance> imbalances = balance.findImbalances();
   for (const Imbalance &imbalance : imbalances) {
@@ -69,7 +90,7 @@ void Interpreter::addImbalances(Balance &balance) {
     Sink sink = imbalance.sink;
     if (flow_[imbalance.block].guards.empty())
       trace_.latches.push_back(values_[subjectOf(imbalance.block)].known.entry);
-    if (isStaggered(imbalance, imbalances))
+    if (isStaggered(imbalance, imbalances) || isImpliedByReduction(imbalance.block))
       sink.weight *= confidence::doubtful;
     sink.returnsStatus = returnsStatus(imbalance.emptyArm, imbalance.block, &sink.reportsError);
     summary_->returnsStatus |= sink.returnsStatus;

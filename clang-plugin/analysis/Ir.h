@@ -68,6 +68,7 @@ enum class Operator : std::uint8_t {
   Divide,
   Remainder,
   BitAnd,
+  BitOr,
 };
 
 /// Empty where the operator is not one that we compute, or the result is undefined.
@@ -96,6 +97,8 @@ inline std::optional<std::int64_t> fold(Operator op, std::int64_t a, std::int64_
     return wrapped(a) * wrapped(b);
   case Operator::BitAnd:
     return a & b;
+  case Operator::BitOr:
+    return a | b;
   case Operator::Divide:
     return b > 0 ? std::optional(a / b) : std::nullopt;
   case Operator::Remainder:

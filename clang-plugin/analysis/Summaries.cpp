@@ -122,6 +122,9 @@ void Interpreter::noteSerialOutputs(const CallFrame &frame) {
 
 void Interpreter::steerBy(ValueId value) {
   constexpr std::size_t maxSteering = 6;
+  if (const Value &bits = values_[value];
+      bits.op == Operator::BitAnd && values_[bits.inputs[1]].known.constant)
+    value = bits.inputs[0];
   const PathId entry = values_[value].known.entry;
   if (entry != none && summary_->steering.size() < maxSteering &&
       !llvm::is_contained(summary_->steering, entry))

@@ -36,6 +36,8 @@ Operator operatorOf(BinaryOperatorKind kind) {
     return Operator::Remainder;
   case BO_And:
     return Operator::BitAnd;
+  case BO_Or:
+    return Operator::BitOr;
   default:
     return Operator::Other;
   }
