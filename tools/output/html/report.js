@@ -1,6 +1,7 @@
 // The page of `mpi-lint report` and `mpi-lint status`. Ranks that behave alike arrive as one group.
 const placeText = frame => frame.line ? `${frame.file.split("/").at(-1)}:${frame.line}` : frame.file;
 const placeView = frame => fill(element("span.faint", placeText(frame)), {title: frame.file}, []);
+const unqualified = frame => frame.function.split("::").at(-1);
 const shorten = (text, length) => text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
 function partyView(party) {
@@ -76,7 +77,7 @@ function graphView(graph) {
     } else {
       // Bending to one side parts the two edges of a cycle, and takes long edges around boxes.
       const length = Math.hypot(b.x - a.x, b.y - a.y);
-      const swing = a.x === b.x && length > step.y ? 440 : a.y === b.y ? 100 : 40;
+      const swing = a.x === b.x && length > step.y ? 440 : a.y === b.y ? 100 : a.x === b.x ? 40 : 14;
       bend = {x: (a.x + b.x) / 2 + (b.y - a.y) / length * swing, y: (a.y + b.y) / 2 - (b.x - a.x) / length * swing};
       [start, end] = [border(a, bend), border(b, bend)];
     }
@@ -88,7 +89,7 @@ function graphView(graph) {
                      "text-anchor": "middle"}, index + 1));
   };
   const vertexView = (vertex, index) => {
-    const lines = [vertex.ranks.text, vertex.activity, `${placeText(vertex.place)} ${vertex.place.function}`];
+    const lines = [vertex.ranks.text, vertex.activity, `${placeText(vertex.place)} ${unqualified(vertex.place)}`];
     const {x, y} = centres[index];
     return shape("g", {class: `vertex ${vertex.deadlocked ? "deadlocked" : vertex.waiting ? "waiting" : ""}`,
                        transform: `translate(${x - box.width / 2} ${y - box.height / 2})`},
@@ -123,7 +124,7 @@ function timelineView(communicator) {
     : numbers.find(number => rows.some(row => behind(row, number)));
   const cell = (row, number) => {
     const event = row.events.find(other => other.number === number);
-    const view = event ? element("td", event.call.split("(")[0], element("div", shorten(event.place.function, 24)),
+    const view = event ? element("td", event.call.split("(")[0], element("div", shorten(unqualified(event.place), 24)),
                                  placeView(event.place))
                        : element("td.faint", behind(row, number) && "not reached");
     view.title = event?.call ?? "";
