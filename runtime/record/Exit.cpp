@@ -2,6 +2,7 @@
 //
 // Any library's destructor may still call MPI_Finalize, so an exit is judged only after the last of
 // them. MPI no longer works by then, so the other nodes' records are gathered before the first.
+#include "runtime/diagnose/Waits.h"
 #include "runtime/intercept/Wrap.h"
 #include "runtime/record/Process.h"
 #include "runtime/record/Recorder.h"
@@ -46,7 +47,11 @@ bool isUnexplained() {
 
 /// True if a rank was left waiting.
 bool reportExit() {
-  settle(1s);
+  // The others may be just finishing their last call.
+  const auto isExiting = [](int rank) {
+    return live.rank(placement.localRankOfRank[rank]).exiting != 0;
+  };
+  sleepUntil([&] { return std::ranges::all_of(placement.localRanks, isExiting); }, 1s);
   SnapshotBuilder builder;
   std::vector<Image> images = otherNodes != nullptr ? *otherNodes : std::vector<Image>();
   images.push_back(packImage(live.file->bytes(), Detail::Full));
@@ -56,13 +61,17 @@ bool reportExit() {
 
   // Where all ranks leave together, nothing is lost but good form.
   bool isError = false;
-  bool waiting = false;
   for (RankSnapshot &rank : snapshot.ranks) {
     if (rank.exiting)
       rank.state = RankState::Exited;
-    isError |= !rank.exiting;
-    waiting |= !rank.exiting && std::ranges::any_of(rank.threads, &ThreadSnapshot::inCall);
+    // Other nodes answered earlier, from inside a call that may have been their last.
+    isError |= !rank.exiting && (rank.node == placement.node ||
+                                 std::ranges::none_of(rank.threads, &ThreadSnapshot::inCall));
   }
+  const bool waiting = std::ranges::any_of(Waits(snapshot).waiters(), [](const Waiter &waiter) {
+    return !std::ranges::all_of(waiter.obstacles, &Obstacle::mayClearItself);
+  });
+  isError |= waiting;
   bool saved = false;
   if (isError) {
     const RunFolder folder(live.runFolder);
@@ -111,7 +120,7 @@ void afterDestructors(int status, void *) {
   const auto isPrinted = [&] {
     return claim.state.load().stage == Claim::Printed && claim.state.load().node == placement.node;
   };
-  if (!sleepUntil(isPrinted, 2s) && live.control->isEnding())
+  if (!sleepUntil(isPrinted, 3s) && live.control->isEnding())
     sleepUntil(isPrinted, reportLimit());
 }
 

@@ -87,8 +87,11 @@ static void message(int step, int isFault) {
 }
 
 static void collective(int step) {
-  const int which = draw(3), how = draw(5), root = draw(2);
+  const int which = draw(3), how = draw(5), pick = draw(2);
   MPI_Comm comm = which == 2 ? half : comms[which];
+  int members = 0;
+  MPI_Comm_size(comm, &members);
+  const int root = pick % members;
   if (how == 0)
     MPI_Barrier(comm);
   else if (how == 1)
