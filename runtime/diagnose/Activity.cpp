@@ -42,14 +42,14 @@ std::string describeThread(Scene &scene, Member member) {
   const std::string_view call = callInfo(thread.current.call).name;
   switch (member.rank->state) {
   case RankState::Finalized:
-    return "has finalised";
+    return "finalised";
   case RankState::Exited:
-    return "has exited without MPI_Finalize";
+    return "exited without MPI_Finalize";
   case RankState::Aborted:
-    return thread.inCall() ? std::string(call) : "has called MPI_Abort";
+    return thread.inCall() ? std::string(call) : "called MPI_Abort";
   case RankState::Crashed:
     if (!thread.unwound.empty() || member.rank->threads.size() == 1)
-      return thread.inCall() ? fmt::format("failed in {}", call) : "has crashed";
+      return thread.inCall() ? fmt::format("failed in {}", call) : "crashed";
     break;
   case RankState::Running:
     break;

@@ -92,6 +92,7 @@ const Stack &Scene::resolve(const std::vector<FrameWord> &frames,
     else if (!reachesTop)
       splice(unwound, stack);
   }
+  std::erase_if(stack, [](const StackFrame &frame) { return frame.function == "_start"; });
   if (!std::ranges::all_of(stack, isStandardLibrary))
     std::erase_if(stack, isStandardLibrary);
   known = &*stacks_.insert(std::move(stack)).first;

@@ -29,9 +29,10 @@ bool isUnexplained() {
 }
 
 [[gnu::destructor]] void beforeDestructors() {
+  if (live.isWatchedProcess())
+    live.self->exiting = 1;
   if (!isUnexplained() || reportHandledCrash())
     return;
-  live.self->exiting = 1;
   if (placement.nodeCount == 1 || thisThread().current.phase != Phase::Outside ||
       reachFromOutside(&thisThread()) != Reach::Mpi)
     return;

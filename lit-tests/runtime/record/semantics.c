@@ -39,7 +39,9 @@ static void successes(void) {
        &status);
   show("replace", MPI_Sendrecv_replace(data, 3, MPI_INT, peer, 5, peer, 5, comm, &status), &status);
   show("replaced", data[0] == peer ? MPI_SUCCESS : MPI_ERR_OTHER, NULL);
-  show("half", MPI_Sendrecv_replace(data, 3, MPI_INT, MPI_PROC_NULL, 5, MPI_PROC_NULL, 5, comm, &status), &status);
+  show("half",
+       MPI_Sendrecv_replace(data, 3, MPI_INT, MPI_PROC_NULL, 5, MPI_PROC_NULL, 5, comm, &status),
+       &status);
   show("none", MPI_Waitany(3, requests, &index, &status) + (index != MPI_UNDEFINED), NULL);
   show("none", MPI_Waitsome(3, requests, &done, indices, statuses) + (done != MPI_UNDEFINED), NULL);
 
@@ -67,7 +69,9 @@ static void failures(void) {
   show("count", MPI_Recv(data, -1, MPI_INT, peer, 0, comm, &status), NULL);
   show("source", MPI_Recv(data, 1, MPI_INT, 99, 0, comm, &status), NULL);
   show("type", MPI_Send(data, 1, MPI_DATATYPE_NULL, peer, 0, comm), NULL);
-  show("half", MPI_Sendrecv(data, 1, MPI_INT, peer, 1, data + 1, -1, MPI_INT, peer, 1, comm, &status), NULL);
+  show("half",
+       MPI_Sendrecv(data, 1, MPI_INT, peer, 1, data + 1, -1, MPI_INT, peer, 1, comm, &status),
+       NULL);
   for (int round = 0; round < 2; round++) {
     if (rank == 1) {
       MPI_Send(data, 4, MPI_INT, peer, 2, comm);
