@@ -331,7 +331,7 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
   if (llvm::all_of(arms, [&](const Arm &arm) {
         return arm.calls.empty() || flow_[arm.calls.front().occurrence->block].guards.size() < 2;
       }))
-    imbalance.sink.weight *= unexplained;
+    imbalance.suitsTwoRanks = unexplained < 1;
   // Two loops of the same calls, such as a master's and its workers', may well be in step.
   if (isAlike)
     imbalance.sink.weight *= confidence::doubtful;
@@ -390,7 +390,7 @@ void Balance::compareArguments(BlockId branch, std::vector<Imbalance> &found) {
     } else {
       continue;
     }
-    found.push_back({branch, a.comm, none, std::move(sink)});
+    found.push_back({branch, a.comm, none, false, std::move(sink)});
     return;
   }
 }

@@ -20,6 +20,8 @@ struct Imbalance {
   PathId comm = none;
   /// The successor that makes no collective before the arms meet, or `none`.
   BlockId emptyArm = none;
+  /// Whether the arms would match in a job of exactly two ranks.
+  bool suitsTwoRanks = false;
   /// With all but its vertex.
   Sink sink;
 };

@@ -3,6 +3,7 @@
 #include "clang-plugin/analysis/Interpreter.h"
 
 #include "clang-plugin/analysis/Confidence.h"
+#include "clang-plugin/analysis/IndirectCalls.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -79,6 +80,26 @@ bool Interpreter::isImpliedByReduction(BlockId branch) const {
          flow_[branch].guards[0].index == sideIfZero(flow_[branch].guards[0].branch);
 }
 
+// A blocking send just before a collective and a receive just after one may hang on two ranks too.
+bool Interpreter::messageCrossesCollective() const {
+  const auto hasCall = [&](Family family, std::uint32_t begin, std::uint32_t end) {
+    return llvm::any_of(
+        llvm::ArrayRef(function_.code).slice(begin, end - begin), [&](const Instruction &call) {
+          const CallInfo *info = call.kind == Instruction::Kind::Call
+                                     ? solver_.models.mpiCall(namedCallee(function_, call))
+                                     : nullptr;
+          return info && info->family == family && info->mode == Mode::Blocking;
+        });
+  };
+  bool sends = false;
+  bool receives = false;
+  for (const Occurrence &call : trace_.occurrences) {
+    sends |= hasCall(Family::Send, flow_[call.block].begin, call.position);
+    receives |= hasCall(Family::Recv, call.position, flow_[call.block].end);
+  }
+  return sends && receives;
+}
+
 void Interpreter::addImbalances(Balance &balance) {
   const std::vector<Imbalance> imbalances = balance.findImbalances();
   for (const Imbalance &imbalance : imbalances) {
@@ -90,7 +111,8 @@ void Interpreter::addImbalances(Balance &balance) {
     Sink sink = imbalance.sink;
     if (flow_[imbalance.block].guards.empty())
       trace_.latches.push_back(values_[subjectOf(imbalance.block)].known.entry);
-    if (isStaggered(imbalance, imbalances) || isImpliedByReduction(imbalance.block))
+    if (isStaggered(imbalance, imbalances) || isImpliedByReduction(imbalance.block) ||
+        (imbalance.suitsTwoRanks && !messageCrossesCollective()))
       sink.weight *= confidence::doubtful;
     sink.returnsStatus = returnsStatus(imbalance.emptyArm, imbalance.block, &sink.reportsError);
     summary_->returnsStatus |= sink.returnsStatus;

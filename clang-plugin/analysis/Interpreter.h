@@ -165,6 +165,7 @@ private:
   // Demands.cpp: the dependence graph.
   void addImbalances(Balance &balance);
   bool isImpliedByReduction(BlockId branch) const;
+  bool messageCrossesCollective() const;
   bool isStaggered(const Imbalance &loop, llvm::ArrayRef<Imbalance> all) const;
   bool returnsStatus(BlockId arm, BlockId branch, bool *reports = nullptr) const;
   void connectDemands(const Balance *balance);
