@@ -27,7 +27,7 @@ struct SiteTable {
       RankDependent = 2, ///< The static analysis says so.
       Loop = 4,          ///< It can end a loop.
       Switch = 8,
-      ErrorExit = 16, ///< One way never returns, and only that way is counted.
+      ErrorExit = 16,  ///< One way never returns, and only that way is counted.
       LooksLocal = 32, ///< Its condition comes from something named like a rank.
     };
     std::uint32_t line = 0;
