@@ -32,6 +32,8 @@ VertexId Dependences::cell(PathId path) {
   const VertexId parent = general == path ? none : cell(general);
   const VertexId vertex = addVertex(Combine::Average);
   vertices_[vertex].general = parent;
+  if (parent != none)
+    ++vertices_[parent].ownerCount;
   cells_[path] = vertex;
   if (paths_[path].kind == Path::Kind::Contents) {
     const PathId whole = paths_[path].parent;
@@ -79,6 +81,10 @@ float Dependences::combined(const Vertex &vertex) const {
                      std::max(1.0F, static_cast<float>(vertex.originCount + (general != nullptr)));
   if (vertex.agreed || (general && general->agreed))
     return likelihood * confidence::negligible;
+  // The size of a container that the whole program uses says little of any one of them.
+  constexpr std::uint32_t manyOwners = 48;
+  if (vertex.ownerCount >= manyOwners && likelihood < confidence::mergedField)
+    return likelihood * confidence::certain;
   if (vertex.reducedAt == none || (likelihood == 0 && !trustsReductions_))
     return likelihood;
   return trustsReductions_ ? std::max({likelihood, vertex.likelihood, confidence::doubtful})

@@ -67,6 +67,8 @@ private:
     bool holdsRank = false;
     TrailId reducedAt = none;
     std::uint32_t originCount = 0;
+    /// For a cell without an owner, how many owners it has.
+    std::uint32_t ownerCount = 0;
     std::uint32_t lastOrigin = none;
     float sum = 0;
     float likelihood = 0;

@@ -242,6 +242,8 @@ public:
                 candidate.weight < 1 + confidence::doubtful - solver_.distantBranch;
     if (candidate.cause.size() < longCause)
       return isCommon;
+    // A long way to the rank and a long way to the collective seldom both hold in a large program.
+    isCommon |= !isErrorExit && sink.weight < 1.3F - solver_.distantBranch;
     std::set<Site> steps;
     for (const Step &step : llvm::ArrayRef(candidate.cause).drop_back(longCause / 2))
       if (step.site.function != sink.site.function &&
