@@ -45,7 +45,7 @@ LoadedProgram loadProgram(const std::vector<ParseJob> &jobs, const Invocation &i
   LoadedProgram loaded;
   auto fail = [&](const ParseJob &job, const std::string &why) {
     fmt::print(stderr, "mpi-lint: error: '{}' is not checked: {}\n", displayPath(job.file), why);
-    loaded.failures.push_back({{job.file}, "not checked: " + why});
+    loaded.failures.push_back(noteOnFile(job.file, "not checked: " + why));
   };
 
   Cache cache(invocation);

@@ -7,6 +7,13 @@
 
 namespace mpilint {
 
+inline Note noteOnFile(const fs::path &file, std::string message) {
+  Note note;
+  note.place.file = file;
+  note.message = std::move(message);
+  return note;
+}
+
 struct LoadedProgram {
   Program program;
   /// One for each file that is not in the program. They have been printed.

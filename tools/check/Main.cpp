@@ -39,7 +39,7 @@ std::vector<Note> reportLeftOut(const std::vector<SkippedFile> &files, bool verb
   std::vector<Note> notes;
   std::map<std::string, Words> byReason;
   for (const SkippedFile &file : files) {
-    notes.push_back({{file.file}, "left out: " + file.reason});
+    notes.push_back(noteOnFile(file.file, "left out: " + file.reason));
     byReason[file.reason].push_back(displayPath(file.file));
   }
   constexpr std::size_t shown = 8;
