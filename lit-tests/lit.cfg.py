@@ -86,6 +86,5 @@ features = {
     "fortran": shutil.which("gfortran"),
     "chromium": shutil.which("chromium"),
     "mpi4py": system_python_has("mpi4py"),
-    "jsonschema": system_python_has("jsonschema"),
 }
 config.available_features |= {name for name, present in features.items() if present}
