@@ -36,7 +36,10 @@ static void flag(int code) { lastError |= code; }
     return lastError;                                                                              \
   }
 #define FOUR(n) PAIR(n##1) PAIR(n##2) PAIR(n##3) PAIR(n##4)
-FOUR(1) FOUR(2) FOUR(3) FOUR(4)
+FOUR(1);
+FOUR(2);
+FOUR(3);
+FOUR(4);
 
 int returnsEarly(int rank) {
   if (rank == 3)
