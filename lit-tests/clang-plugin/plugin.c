@@ -6,7 +6,7 @@
 // RUN: %exits 0 %{cc} -fplugin-arg-mpilint-warnings-only | FileCheck %s
 // RUN: %exits 0 %{cc} -fplugin-arg-mpilint-instrument-only | count 0
 // RUN: %exits 0 %{cc} -w -Werror | count 0
-// RUN: %exits 0 %{cc} -E | count 0
+// RUN: %exits 0 %{cc} -E -Qunused-arguments | count 0
 // RUN: %exits 1 %{cc} -Werror | FileCheck %s --check-prefix=ERROR
 // ERROR: error: {{.*}}[divergent-collective]
 
