@@ -39,6 +39,9 @@ void instrument(clang::CompilerInstance &compiler,
   clang::CodeGenOptions &codeGen = compiler.getCodeGenOpts();
   if (!makesHostCode(compiler) || codeGen.DisableLLVMPasses)
     return;
+  // Otherwise the optimiser may delete the path of a rank that reads through a null pointer, and
+  // that rank computes nonsense instead of crashing on a line that we can name.
+  codeGen.NullPointerIsValid = true;
   const bool ownsLocations = codeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
   if (ownsLocations) {
     codeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);

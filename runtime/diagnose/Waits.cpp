@@ -152,11 +152,15 @@ const RankSet *Waits::unavoidable(int rank, const CollectiveCall &call, const Ra
   case Family::Allreduce:
   case Family::ReduceScatter:
   case Family::Duplicate:
+  case Family::Split:
+  case Family::Topology:
   case Family::Open:
   case Family::Finalize:
     return &absent;
-  case Family::Split:
-    return info.has(Role::Color) ? &absent : nullptr;
+  case Family::Close:
+    return info.has(Role::FreedComm) ? nullptr : &absent;
+  case Family::Configure:
+    return info.has(Role::FenceAssert) && call.values[0] == 0 ? &absent : nullptr;
   default:
     return nullptr;
   }

@@ -46,8 +46,8 @@ void checkNeighboursLive() {
 void release(const std::vector<const Waiter *> &stuck) {
   std::set<CommunicatorId> communicators;
   for (const Waiter *waiter : stuck) {
-    const Obstacle &obstacle = waiter->obstacles[0];
-    if (waiter->isAdded() && obstacle.unavoidable != obstacle.ranks)
+    // One that the library would block too is better left where a deadlock can be proven.
+    if (waiter->isAdded() && waiter->obstacles[0].unavoidable == nullptr)
       communicators.insert(waiter->thread->current.communicator);
   }
   if (communicators.empty())

@@ -15,7 +15,8 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const double block[] = {1, 2};
-  const double *volatile first = rank == 1 ? NULL : block;
+  // The optimiser sees that this may be null, and must not conclude that the rank is never 1.
+  const double *first = rank == 1 ? NULL : block;
   double speed = speedOf(first);
   MPI_Allreduce(MPI_IN_PLACE, &speed, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
   MPI_Finalize();

@@ -5,6 +5,7 @@
 // RUN: %exits 66 %on_nodes 0,1,1 mpi-lint run ./app ring | FileCheck %s --check-prefixes=ONCE,RING
 // RUN: %exits 66 %on_nodes 0,1 mpi-lint run ./app order | FileCheck %s --check-prefixes=ONCE,ORDER
 // RUN: %exits 66 %mpiexec -n 3 mpi-lint run ./app gone | FileCheck %s --check-prefixes=ONCE,GONE
+// RUN: %exits 66 %mpiexec -n 2 mpi-lint run ./app close | FileCheck %s --check-prefixes=ONCE,CLOSE
 // RUN: %exits 0 %on_nodes 0,1 mpi-lint run ./app buffering | FileCheck %s --check-prefix=BUFFER
 #include <mpi.h>
 #include <mpilint/label.h>
@@ -81,6 +82,16 @@ static void senderFinalised(void) {
     usleep(400000);
 }
 
+static void closeTooSoon(void) {
+  MPI_File file;
+  MPI_File_open(MPI_COMM_WORLD, "app", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+  // CLOSE-DAG: rank 0 MPI_File_close
+  // CLOSE-DAG: rank 1 MPI_Bcast
+  if (rank != 0)
+    MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  MPI_File_close(&file);
+}
+
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -91,6 +102,8 @@ int main(int argc, char **argv) {
     sendRing();
   else if (!strcmp(argv[1], "gone"))
     senderFinalised();
+  else if (!strcmp(argv[1], "close"))
+    closeTooSoon();
   else
     oppositeOrder(!strcmp(argv[1], "order"));
   MPI_Finalize();
