@@ -7,12 +7,6 @@ foreach(abi IN LISTS MPILINT_MPIS)
   target_link_libraries(mpilint-${abi} PRIVATE mpilint-core mpilint-mpi-${abi} ${CMAKE_DL_LIBS})
   # The runtime is loaded with the program, so its thread-local data has a fixed offset.
   target_compile_options(mpilint-${abi} PRIVATE -ftls-model=initial-exec -fno-plt)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    # GCC clears a struct with `rep stos`, and copies one just written with wide loads that stall.
-    set_source_files_properties(intercept/Collectives.cpp intercept/ControlCollectives.cpp
-      intercept/DataCollectives.cpp PROPERTIES
-      COMPILE_OPTIONS "-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign;-fno-tree-slp-vectorize")
-  endif()
   # It has an exit handler and a thread, so it is never unloaded.
   target_link_options(mpilint-${abi} PRIVATE LINKER:-z,nodelete
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
