@@ -20,8 +20,10 @@ Unit sample() {
   builder.where = {0, 3, 4};
   builder.assign(builder.temporary(), builder.constant(-7));
   unit.functions.push_back(builder.finish());
+  const Place place{"a.c", 1, 2};
+  const Place earlier{"b.c", 3, 4};
   unit.localFindings.push_back(
-      {{"a.c", 1, 2}, Check::BufferMismatch, "what", {{{"b.c", 3, 4}, "why", true}}, "f", "fix"});
+      {place, Check::BufferMismatch, "what", {{earlier, "why", true}}, "f", "fix"});
   return unit;
 }
 
