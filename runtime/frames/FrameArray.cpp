@@ -5,6 +5,8 @@
 #include <cstring>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace mpilint {
 
@@ -37,9 +39,10 @@ ThreadFrames *mapPrivately(const ThreadFrames *content) {
 
 /// With `keptSize` 0, the pages of a shared mapping stay where they are as well.
 bool mapOverArray(ThreadFrames *source, std::size_t keptSize) {
+  // Past the C library, since UCX patches its mremap with one that loses the new address.
   return source != nullptr &&
-         mremap(source, keptSize, sizeof(ThreadFrames), MREMAP_MAYMOVE | MREMAP_FIXED,
-                frameThread.frames) != MAP_FAILED;
+         syscall(SYS_mremap, source, keptSize, sizeof(ThreadFrames),
+                 long{MREMAP_MAYMOVE | MREMAP_FIXED}, frameThread.frames) != -1;
 }
 
 // The copy is made before the fork, since afterwards the parent goes on changing the array.
