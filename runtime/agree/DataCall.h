@@ -132,7 +132,7 @@ template <Family TheFamily> inline void DataCall::resolve() {
   if (send.used && !send.hasTypes)
     send.facts = typeFacts(send.type);
   if (recv.used && !recv.hasTypes)
-    recv.facts = send.used && send.type == recv.type ? send.facts : typeFacts(recv.type);
+    recv.facts = typeFacts(recv.type);
   if (reduces(TheFamily) && (send.used || recv.used))
     opFacts = mpilint::opFacts(op);
 }

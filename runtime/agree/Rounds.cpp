@@ -150,7 +150,7 @@ bool Rounds::meet(std::uint64_t number, Wait wait, Tally &total, RoundLink &link
   bool met = true;
   if (own_) {
     if (payload)
-      own_->rounds[lastSlot_].payload = *payload;
+      own_->rounds[lastSlot_].payload = ownPayload_ = *payload;
     own_->rounds[lastSlot_].write(round_, total);
     met = leads || !spread ? addMates(number, total, link) : awaitVerdict(number, total, link);
   } else if (peers_.size() > 1) {

@@ -49,7 +49,7 @@ public:
 
   /// After a `Needed` round on one node, and until the next: what each mate brought.
   const Payload &payloadOf(std::size_t mate) const {
-    return peers_[mate]->rounds[lastSlot_].payload;
+    return mate == seating_.self ? ownPayload_ : peers_[mate]->rounds[lastSlot_].payload;
   }
 
   /// Shows a call that does not wait. Returns false if a mate is seen to have made another.
@@ -71,6 +71,8 @@ private:
   SlotPool &pool_;
   SlotBlock *own_ = nullptr;
   std::vector<const SlotBlock *> peers_; ///< Found on demand. Empty until the first call.
+  /// A copy, since some processors hand a written line over to its reader and keep nothing.
+  Payload ownPayload_{};
   std::uint64_t round_ = 0;
   std::array<std::uint8_t, 2> turn_{};
   std::uint8_t lastSlot_ = 0;

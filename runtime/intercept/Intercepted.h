@@ -20,7 +20,7 @@ struct Intercepted {
 
   Call call;
   Mode mode;
-  Caller caller;
+  const Caller &caller;
   MPI_Request *request = nullptr;
 
 private:
