@@ -2,6 +2,7 @@
 
 #include "runtime/agree/HostMemory.h"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -10,8 +11,8 @@ namespace {
 
 /// Each rank combines all operands, so with many members the library's tree is quicker.
 constexpr int mostMembers = 16;
-/// The last byte of a payload says that it holds an operand.
-constexpr std::size_t mostBytes = sizeof(Payload) - 1;
+/// The last word of a payload says that it holds an operand.
+constexpr std::size_t mostBytes = sizeof(Payload) - sizeof(std::uint32_t);
 
 bool isCarriable(const Communicator &comm, const DataCall &data) {
   const TypeFacts &type = data.recv.facts;
@@ -44,12 +45,19 @@ Payload offerOperand(const Communicator &comm, const DataCall &data) {
   if (!isCarriable(comm, data))
     return payload;
   const TypeFacts &type = data.recv.facts;
-  std::memcpy(&payload, data.inPlace ? data.recv.buffer : data.send.buffer,
-              data.recv.count * type.size);
-  if (type.kind == TypeKind::Integer ||
-      (type.size == sizeof(float) ? areOrdinary<float>(payload) : areOrdinary<double>(payload)))
-    payload.bytes.back() = std::byte{1};
-  return payload;
+  // In whole words, since reading a word back right after writing part of it stalls.
+  std::array<std::uint32_t, 4> words{};
+  const auto *operand =
+      static_cast<const std::byte *>(data.inPlace ? data.recv.buffer : data.send.buffer);
+  for (std::size_t i = 0; i < words.size() - 1; ++i)
+    if (std::int64_t(i * sizeof words[i]) < data.recv.count * type.size)
+      std::memcpy(&words[i], operand + i * sizeof words[i], sizeof words[i]);
+  payload = std::bit_cast<Payload>(words);
+  if (type.kind == TypeKind::Floating &&
+      !(type.size == sizeof(float) ? areOrdinary<float>(payload) : areOrdinary<double>(payload)))
+    return {};
+  words.back() = UINT32_MAX;
+  return std::bit_cast<Payload>(words);
 }
 
 bool combineOperands(const Communicator &comm, const DataCall &data) {

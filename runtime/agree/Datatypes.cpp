@@ -172,12 +172,12 @@ void startDatatypes() {
 #include "runtime/agree/Predefined.def"
 }
 
-TypeFacts detail::otherTypeFacts(MPI_Datatype type) {
+const TypeFacts *detail::otherTypeFacts(MPI_Datatype type) {
   RecentType &recent = recentTypes[handleBits(type) % recentTypes.size()];
   const std::uint64_t dead = deadTypes.load(std::memory_order_acquire);
   if (recent.type != type || recent.deadTypes != dead || recent.facts.code == TypeCode::Null)
     recent = {type, dead, queryType(type)};
-  return recent.facts;
+  return &recent.facts;
 }
 
 OpFacts detail::otherOpFacts(MPI_Op op) {

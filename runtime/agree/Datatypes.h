@@ -44,14 +44,14 @@ void startDatatypes();
 namespace detail {
 inline constinit HandleMap<const TypeFacts, 8> predefinedTypes;
 inline constinit HandleMap<const OpFacts, 6> predefinedOps;
-TypeFacts otherTypeFacts(MPI_Datatype type);
+const TypeFacts *otherTypeFacts(MPI_Datatype type);
 OpFacts otherOpFacts(MPI_Op op);
 } // namespace detail
 
 /// A null handle gives the code `Null`, and raises no MPI error.
 inline TypeFacts typeFacts(MPI_Datatype type) {
   const TypeFacts *facts = detail::predefinedTypes.find(type);
-  return facts ? *facts : detail::otherTypeFacts(type);
+  return *(facts ? facts : detail::otherTypeFacts(type));
 }
 
 inline OpFacts opFacts(MPI_Op op) {

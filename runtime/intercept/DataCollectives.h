@@ -11,8 +11,7 @@ int runDataCollective(const Intercepted &intercepted, MPI_Comm comm, DataCall &d
 
 template <Role BufferRole, Role CountRole, Role CountsRole, Role TypeRole, Role TypesRole,
           class Invoked>
-Side sideOf(const Invoked &invoked) {
-  Side side;
+void readSide(const Invoked &invoked, Side &side) {
   invoked.template read<Role::Buffer>(side.buffer);
   invoked.template read<BufferRole>(side.buffer);
   invoked.template read<Role::Count>(side.count);
@@ -26,7 +25,6 @@ Side sideOf(const Invoked &invoked) {
     side.hasCounts = true;
     side.hasLargeCounts = sizeof *counts != sizeof(int);
   }
-  return side;
 }
 
 template <class Invoked> int onDataCollective(const Invoked &invoked) {
@@ -34,8 +32,9 @@ template <class Invoked> int onDataCollective(const Invoked &invoked) {
   constexpr Family family = Invoked::info.family;
   // MPI_Reduce_scatter sends what all members together receive.
   constexpr Role sendCounts = family == Family::ReduceScatter ? RecvCounts : SendCounts;
-  DataCall data{sideOf<SendBuffer, SendCount, sendCounts, SendType, SendTypes>(invoked),
-                sideOf<RecvBuffer, RecvCount, RecvCounts, RecvType, RecvTypes>(invoked)};
+  DataCall data;
+  readSide<SendBuffer, SendCount, sendCounts, SendType, SendTypes>(invoked, data.send);
+  readSide<RecvBuffer, RecvCount, RecvCounts, RecvType, RecvTypes>(invoked, data.recv);
   invoked.template read<Op>(data.op);
   invoked.template read<Root>(data.root);
   return runDataCollective<family>(Intercepted(invoked), invoked.template get<Comm>(), data);
