@@ -140,7 +140,11 @@ MPI_Comm callTheRoll() {
   const std::string settings = settingsText();
   const std::uint64_t hash = std::hash<std::string>()(settings);
   std::uint64_t bits[] = {hash, ~hash, !problem.empty()};
-  PMPI_Allreduce(MPI_IN_PLACE, bits, std::size(bits), MPI_UINT64_T, MPI_BOR, world);
+  // A blocking call may spin, which takes seconds with many more ranks than processors.
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI_Iallreduce(MPI_IN_PLACE, bits, std::size(bits), MPI_UINT64_T, MPI_BOR, world, &request);
+  for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
+    std::this_thread::yield();
   if (bits[2] != 0)
     stopOnAny(problem, rank, world);
   if ((bits[0] & bits[1]) != 0)
