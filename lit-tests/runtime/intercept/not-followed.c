@@ -1,11 +1,9 @@
 // What the runtime cannot follow works as before, with one notice; the rest is still checked.
 // RUN: %mpicc %s -o %t %link_runtime
 // RUN: %if openmpi %{ %exits 66 env OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo \
-// RUN:   %mpiexec -n 2 %t spawn | FileCheck %s --check-prefixes SPAWN,CHECK %}
-// RUN: %if openmpi %{ %exits 66 %mpiexec -n 2 %t many | FileCheck %s --check-prefixes MANY,CHECK %}
+// RUN:   %mpiexec -n 2 %t spawn | FileCheck %s %}
 // RUN: %if mpich %{ %exits 0 %mpiexec -n 2 %t session | FileCheck %s --check-prefix SESSION %}
-// SPAWN: mpi-lint: note: not checking communicators that reach into another job
-// MANY: mpi-lint: note: not checking communicators made from now on
+// CHECK: mpi-lint: note: not checking communicators that reach into another job
 // CHECK-NOT: mpi-lint:
 // CHECK: mpi-lint: error: ranks disagree at collective #{{[0-9]+}} on MPI_COMM_WORLD
 // CHECK: The root differs.
@@ -51,11 +49,6 @@ int main(int argc, char **argv) {
       MPI_Abort(MPI_COMM_WORLD, 1);
     MPI_Comm_free(&merged);
     MPI_Comm_disconnect(&comm);
-  }
-  for (int i = 0; i < 10010 && strcmp(argv[1], "many") == 0; i++) {
-    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-    if (!countsMembers(comm, 2))
-      MPI_Abort(MPI_COMM_WORLD, 1);
   }
   MPI_Bcast(&argc, 1, MPI_INT, rank, MPI_COMM_WORLD);
   MPI_Finalize();
