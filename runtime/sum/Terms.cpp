@@ -12,6 +12,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/sum/Terms.cpp"
 #include <hwy/foreach_target.h>
+#include <numeric>
 
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
@@ -95,10 +96,11 @@ public:
   }
 
   HWY_INLINE void finish(std::size_t termCount, Totals &totals) const {
+    // The sums wrap by design, and GCC's intrinsic for adding lanes would add them as signed.
     for (int slice = 0; slice < slices(); ++slice)
-      totals.ofSlice[slice] = static_cast<std::int64_t>(
-          hn::GetLane(hn::SumOfLanes(Words(), hn::Load(Words(), sums_[slice]))) -
-          termCount * std::bit_cast<std::uint64_t>(cutters_[slice]));
+      totals.ofSlice[slice] =
+          static_cast<std::int64_t>(std::reduce(sums_[slice], sums_[slice] + hn::Lanes(Words())) -
+                                    termCount * std::bit_cast<std::uint64_t>(cutters_[slice]));
   }
 
 private:
