@@ -9,10 +9,11 @@
 
 #include "runtime/sum/FloatEnvironment.h"
 
+#include <numeric>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/sum/Terms.cpp"
 #include <hwy/foreach_target.h>
-#include <numeric>
 
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
