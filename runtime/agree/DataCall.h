@@ -87,9 +87,6 @@ constexpr bool flowsFromRoot(Family family) {
   return family == Family::Bcast || family == Family::Scatter;
 }
 constexpr bool isRooted(Family family) { return flowsToRoot(family) || flowsFromRoot(family); }
-constexpr bool reduces(Family family) {
-  return family >= Family::Reduce && family <= Family::Exscan;
-}
 
 template <Family TheFamily> inline void DataCall::resolve() {
   using enum Family;

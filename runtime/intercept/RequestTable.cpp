@@ -44,13 +44,11 @@ void RequestTable::forEach(const std::function<void(TrackedRequest &)> &visit) {
 
 void startRequests() { requestTable = new RequestTable; }
 
-void trackCollective(MPI_Request request, const CollectiveCall &call,
-                     std::function<void()> onComplete) {
+void trackCollective(MPI_Request request, const CollectiveCall &call) {
   if (request == MPI_REQUEST_NULL)
     return;
   TrackedRequest &entry = requestTable->add(request);
   entry.persistent = callInfo(call.call).mode == Mode::Persistent;
-  entry.onComplete = onComplete ? new std::function(std::move(onComplete)) : nullptr;
   // The starts of a persistent collective have no number, so nothing tells who has made them.
   *entry.record = {.communicator = call.communicator,
                    .startedAt = {thisThread().current.returnAddress, call.path},

@@ -18,7 +18,6 @@ struct TrackedRequest {
   record::RequestRecord *record = nullptr;
   MPI_Comm comm = MPI_COMM_NULL;
   bool persistent = false;
-  std::function<void()> *onComplete = nullptr;
 };
 
 /// MPI gives one handle to all requests that complete at once, and may give a handle to another

@@ -116,16 +116,12 @@ private:
   void finishOne(int index, const MPI_Status &status) {
     if (index < 0 || index >= count_ || handles_.data()[index] == MPI_REQUEST_NULL)
       return;
-    std::function<void()> *onComplete = nullptr;
     requestTable->settle(handles_.data()[index], before_, [&](TrackedRequest &entry) {
       countCompleted(entry, status);
       entry.record->cancelled = 0;
       entry.record->state = RequestState::Inactive;
-      onComplete = std::exchange(entry.onComplete, nullptr);
       return !entry.persistent || requests_[index] == MPI_REQUEST_NULL;
     });
-    if (onComplete != nullptr) [[unlikely]]
-      (*std::unique_ptr<std::function<void()>>(onComplete))();
   }
 
   [[gnu::cold]] void finishAfterError(int result, int flag, const int *indices) {
@@ -213,17 +209,9 @@ template <class Invoked> int onCompletion(const Invoked &invoked) {
 }
 
 template <class Invoked> int onGetStatus(const Invoked &invoked) {
-  if (!following)
-    return invoked.callNative();
-  progressReductions();
-  const int result = invoked.callNative();
-  // The program may use the new communicator from here on.
-  if (result == MPI_SUCCESS && *invoked.template get<Role::Flag>() != 0)
-    if (TrackedRequest *entry = requestTable->find(std::get<0>(invoked.arguments), UINT64_MAX))
-      if (const std::unique_ptr<std::function<void()>> onComplete{
-              std::exchange(entry->onComplete, nullptr)})
-        (*onComplete)();
-  return result;
+  if (following)
+    progressReductions();
+  return invoked.callNative();
 }
 
 template <class Invoked> int onStart(const Invoked &invoked) {
@@ -278,7 +266,6 @@ template <class Invoked> int onFree(const Invoked &invoked) {
       if (entry.record->direction == Direction::Receive &&
           entry.record->state == RequestState::Active)
         giveUpCounting();
-      delete std::exchange(entry.onComplete, nullptr);
       return true;
     });
   return result;

@@ -3,14 +3,11 @@
 
 #include "runtime/agree/CollectiveCall.h"
 
-#include <functional>
 #include <mpi.h>
 
 namespace mpilint {
 
-/// Call it inside the collective's scope, after the native call succeeded. `onComplete` runs in
-/// the wait or test that completes a nonblocking request.
-void trackCollective(MPI_Request request, const CollectiveCall &call,
-                     std::function<void()> onComplete = nullptr);
+/// Call it inside the collective's scope, after the native call succeeded.
+void trackCollective(MPI_Request request, const CollectiveCall &call);
 
 } // namespace mpilint

@@ -60,6 +60,10 @@ enum class Family : std::uint8_t {
   Local,
 };
 
+constexpr bool reduces(Family family) {
+  return family >= Family::Reduce && family <= Family::Exscan;
+}
+
 enum class Mode : std::uint8_t { Blocking, Nonblocking, Persistent };
 
 enum class Call : std::uint16_t {
@@ -95,9 +99,7 @@ struct CallInfo {
 
   constexpr bool isCollective() const { return family <= Family::Finalize; }
   constexpr bool movesData() const { return family >= Family::Bcast && family <= Family::Neighbor; }
-  constexpr bool isReduction() const {
-    return family >= Family::Reduce && family <= Family::Exscan;
-  }
+  constexpr bool isReduction() const { return reduces(family); }
   /// Whether all members get the same data in `Buffer` or `RecvBuffer`.
   constexpr bool hasUniformResult() const {
     return family == Family::Bcast || family == Family::Allgather || family == Family::Allreduce;
@@ -119,7 +121,6 @@ inline constexpr std::string_view roleTexts[] = {
 } // namespace detail
 
 inline constexpr std::size_t callCount = std::size(detail::callTable);
-inline constexpr std::size_t roleCount = std::size(detail::roleTexts);
 
 constexpr const CallInfo &callInfo(Call call) {
   return detail::callTable[static_cast<std::size_t>(call)];
