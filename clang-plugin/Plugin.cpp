@@ -99,7 +99,9 @@ private:
   }
 
   bool declaresMpi(clang::ASTContext &context) const {
-    return !context.getTranslationUnitDecl()->lookup(&context.Idents.get("MPI_Comm")).empty() ||
+    // In C, a look-up in the unit would first have to index all its declarations.
+    return context.Idents.find("MPI_Comm") != context.Idents.end() ||
+           context.Idents.get("MPI_Comm").isFromAST() ||
            compiler_.getPreprocessor().isMacroDefined("MPILINT_ANNOTATE_H");
   }
 

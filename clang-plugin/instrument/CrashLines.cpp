@@ -89,11 +89,10 @@ std::vector<FunctionLines> chooseLines(Module &module, const Survey &survey, std
   return all;
 }
 
-/// The back end would mark each instruction that it makes up, which doubles the table.
-void omitRowsWithoutLine() {
-  cl::Option *option = cl::getRegisteredOptions().lookup("use-unknown-locations");
+void setBackEndDefault(StringRef name, StringRef value) {
+  cl::Option *option = cl::getRegisteredOptions().lookup(name);
   if (option && option->getNumOccurrences() == 0)
-    option->addOccurrence(0, option->ArgStr, "Disable");
+    option->addOccurrence(0, name, value);
 }
 
 /// Without inlined scopes, which would cost more than the lines.
@@ -128,7 +127,10 @@ void keepOnlyCrashLines(Module &module, const Survey &survey, std::size_t spentB
   StripDebugInfo(module);
   if (!unit)
     return;
-  omitRowsWithoutLine();
+  // The back end would mark each instruction that it makes up, which doubles the table, and would
+  // follow every register for the sake of variables, of which there are none.
+  setBackEndDefault("use-unknown-locations", "Disable");
+  setBackEndDefault("experimental-debug-variable-locations", "false");
   DIBuilder builder(module);
   builder.createCompileUnit(unit->getSourceLanguage(), unit->getFile(), "", true, "", 0, "",
                             DICompileUnit::LineTablesOnly, 0, false, false,
