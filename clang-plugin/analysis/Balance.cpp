@@ -13,7 +13,6 @@ namespace mpilint {
 namespace {
 
 constexpr std::size_t maxLanes = 8;
-constexpr std::size_t maxLeading = 8;
 constexpr std::size_t maxConstants = 8;
 
 const Lane *laneOf(const Occurrence &occurrence, PathId comm) {
@@ -23,44 +22,6 @@ const Lane *laneOf(const Occurrence &occurrence, PathId comm) {
   return nullptr;
 }
 
-/// Positions in `comparedRoles`.
-enum : std::size_t { Root, Op, Count, Type };
-
-/// Where one call has a constant and the other a choice of two, takes the one that differs.
-void pickDifferingAlternatives(Event &a, Event &b) {
-  for (std::size_t i = 0; i < a.arguments.size(); ++i) {
-    Event &chooser = a.alternatives[i].constant ? a : b;
-    if (a.alternatives[i].constant && b.alternatives[i].constant)
-      a.arguments[i] = b.arguments[i] = {};
-    else if (chooser.alternatives[i].constant && a.arguments[i] == b.arguments[i])
-      chooser.arguments[i] = chooser.alternatives[i];
-  }
-}
-
-/// The position in `comparedRoles` of an argument in which the two calls cannot match.
-std::optional<std::size_t> findMismatch(const Event &a, const Event &b) {
-  const auto differ = [&](std::size_t i) {
-    return a.arguments[i].constant && b.arguments[i].constant &&
-           a.arguments[i].constant != b.arguments[i].constant;
-  };
-  const auto agree = [&](std::size_t i) {
-    return (a.arguments[i].constant || a.arguments[i].entry != none) &&
-           a.arguments[i] == b.arguments[i];
-  };
-
-  // The negative roots are those of intercommunicators.
-  if (a.arguments[Root].constant.value_or(0) < 0 || b.arguments[Root].constant.value_or(0) < 0)
-    return std::nullopt;
-  if (differ(Root) || differ(Op))
-    return differ(Root) ? Root : Op;
-  // Outside reductions only the product of count and type matters.
-  if (differ(Count) && (a.isReduction || agree(Type)))
-    return Count;
-  if (differ(Type) && (a.isReduction || agree(Count)) && a.arguments[Count].constant != 0)
-    return Type;
-  return std::nullopt;
-}
-
 } // namespace
 
 Balance::Balance(const Paths &paths, FunctionId id, const Function &function, const FlowGraph &flow,
@@ -68,7 +29,7 @@ Balance::Balance(const Paths &paths, FunctionId id, const Function &function, co
                  const std::vector<ValueId> &conditions, std::vector<bool> endsInOrder)
     : paths_(paths), id_(id), function_(function), flow_(flow), occurrences_(occurrences),
       values_(values), conditions_(conditions), endsInOrder_(std::move(endsInOrder)),
-      firstOccurrence_(flow.size() + 1), hasCounterpart_(flow.size()), scannedIn_(flow.size()),
+      firstOccurrence_(flow.size() + 1), counterparts_(flow.size()), scannedIn_(flow.size()),
       variableOf_(flow.size()) {
   llvm::SmallVector<std::pair<PathId, float>, maxLanes> comms;
   for (const Occurrence &occurrence : occurrences) {
@@ -86,6 +47,7 @@ Balance::Balance(const Paths &paths, FunctionId id, const Function &function, co
   for (BlockId block = 0; block < flow.size(); ++block) {
     if (!flow[block].isBranch() || conditions[block] == none)
       continue;
+    canFail_ |= function.code[siteOf(block).position].outcomeOfSuccess().has_value();
     llvm::SmallVector<std::int64_t, 4> constants;
     Variable &variable =
         variables_[variableOf_[block] = values.variableOf(conditions[block], constants)];
@@ -227,6 +189,30 @@ float Balance::weighOtherTests(PathId comm, BlockId branch) {
   return isForTwo && areAlike(0, 1) ? confidence::doubtful : 1;
 }
 
+void Balance::noteCounterparts(BlockId branch, const std::array<Arm, 2> &arms) {
+  constexpr std::size_t maxCounterparts = 8;
+  for (const Arm &arm : arms)
+    for (const BlockId block : arm.blocks)
+      if (auto &known = counterparts_[block];
+          known.size() < maxCounterparts && !llvm::is_contained(known, branch))
+        known.push_back(branch);
+}
+
+bool Balance::differsOnlyByFailing(PathId comm, BlockId branch) {
+  const auto success = [&](BlockId at) {
+    return function_.code[siteOf(at).position].outcomeOfSuccess();
+  };
+  if (success(branch) || function_.code[siteOf(branch).position].has(Instruction::TestsStatus))
+    return true;
+  if (!canFail_)
+    return false;
+  auto view = successes_.find(comm);
+  if (view == successes_.end())
+    view = successes_.emplace(comm, follow(comm, success)).first;
+  const auto [first, second] = flow_[branch].successors;
+  return along(view->second, branch, first) == along(view->second, branch, second);
+}
+
 Imbalance Balance::describe(PathId comm, BlockId branch, const std::array<Arm, 2> &arms) const {
   std::size_t common = 0;
   while (common < arms[0].calls.size() && common < arms[1].calls.size() &&
@@ -255,7 +241,6 @@ Imbalance Balance::describe(PathId comm, BlockId branch, const std::array<Arm, 2
   sink.otherChain = best[1 - side] ? best[1 - side]->lane->chain : none;
   if (arms[1 - side].calls.empty())
     imbalance.emptyArm = flow_[branch].successors[1 - side];
-  const Value &bound = values_[conditions_[branch]];
   for (const Side guard : flow_.allGuards(call.occurrence->block, branch + 1)) {
     if (sink.deciders.size() < 2)
       sink.deciders.push_back(siteOf(guard.branch));
@@ -263,9 +248,10 @@ Imbalance Balance::describe(PathId comm, BlockId branch, const std::array<Arm, 2
     if (conditions_[guard.branch] == none)
       continue;
     const Value &inner = values_[conditions_[guard.branch]];
-    if (bound.op == Operator::Less && inner.op == Operator::Less && guard.index == 0 &&
-        values_[bound.inputs[0]].start != none && !values_[inner.inputs[1]].known.constant &&
-        values_[bound.inputs[0]].number == values_[inner.inputs[0]].number)
+    if (function_.code[sink.site.position].has(Instruction::Loop) &&
+        !function_.code[siteOf(guard.branch).position].has(Instruction::Loop) &&
+        inner.op == Operator::Less && guard.index == 0 && values_[inner.inputs[0]].start != none &&
+        !values_[inner.inputs[1]].known.constant)
       sink.weight *= confidence::doubtful;
   }
   // Each rank may visit its own communicators, if the members of each do.
@@ -307,9 +293,7 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
       isTwoSided && !sharesCall && arms[0].kinds == arms[1].kinds && arms[0].loops && arms[1].loops;
   if (isTwoSided && (isEqual || isAlike) &&
       !function_.code[flow_[branch].end - 1].has(Instruction::Loop))
-    for (const Arm &arm : arms)
-      for (const BlockId block : arm.blocks)
-        hasCounterpart_[block] = true;
+    noteCounterparts(branch, arms);
   if ((isEqual && (isTwoSided || !isOneSided)) || (arms[0].calls.empty() && arms[1].calls.empty()))
     return;
   // Some ranks are done, and the rest finalise in a caller.
@@ -321,12 +305,20 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
   const float unexplained = isEqual ? 1 : weighOtherTests(view.comm, branch);
   if (unexplained == 0) {
     // After an early return, the arm is all the rest of the function.
-    for (const Arm &arm : arms)
-      for (const BlockId block : arm.blocks)
-        hasCounterpart_[block] = hasCounterpart_[block] || join < flow_.unwindExit();
+    if (join < flow_.unwindExit())
+      noteCounterparts(branch, arms);
     return;
   }
   Imbalance imbalance = describe(view.comm, branch, arms);
+  // A collective on the failing side is another matter: the other ranks never get there.
+  imbalance.sink.isFailure = !isEqual && differsOnlyByFailing(view.comm, branch) &&
+                             llvm::all_of(arms, [&](const Arm &arm) {
+                               return llvm::none_of(arm.calls, [&](const Call &call) {
+                                 return flow_[call.occurrence->block].isFailing &&
+                                        !call.occurrence->isCleanup &&
+                                        call.weight >= confidence::certain;
+                               });
+                             });
   // One call that several tests lead to, as `rank == 0 || rank == 1` does, is not two parts.
   if (llvm::all_of(arms, [&](const Arm &arm) {
         return arm.calls.empty() || flow_[arm.calls.front().occurrence->block].guards.size() < 2;
@@ -339,62 +331,6 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
     found.push_back(std::move(imbalance));
 }
 
-bool Balance::collectLeading(BlockId start, BlockId stop, std::vector<Event> &events) {
-  for (BlockId at = start; at != stop && at != flow_.end(); --budget_) {
-    for (const Occurrence &occurrence : occurrencesIn(at)) {
-      llvm::append_range(events, occurrence.collectives.leading);
-      if (!occurrence.collectives.leadingIsAll || events.size() > maxLeading) {
-        events.resize(std::min(events.size(), maxLeading));
-        return false;
-      }
-    }
-    const Block &block = flow_[at];
-    const BlockId next = block.join;
-    if (next == none || next <= at)
-      return false;
-    for (const BlockId side : block.successors)
-      if (flow_.isKept(at, side) &&
-          along(all_, at, side).value_or(Sequence()) != all_.from[next].value_or(Sequence()))
-        return false;
-    at = next;
-  }
-  return true;
-}
-
-void Balance::compareArguments(BlockId branch, std::vector<Imbalance> &found) {
-  std::array<std::vector<Event>, 2> events;
-  for (const std::size_t side : {0, 1})
-    collectLeading(flow_[branch].successors[side], flow_[branch].join, events[side]);
-  for (auto [a, b] : llvm::zip(events[0], events[1])) {
-    if (a.kind != b.kind || paths_.members(a.comm) != paths_.members(b.comm))
-      return;
-    Sink sink;
-    sink.kind = Sink::Kind::ArmArguments;
-    sink.site = siteOf(branch);
-    sink.chain = a.chain;
-    sink.otherChain = b.chain;
-    pickDifferingAlternatives(a, b);
-    if (a.comm != b.comm) {
-      if (!a.blocks)
-        return;
-      sink.role = Role::Comm;
-    } else if (const std::optional<std::size_t> index = findMismatch(a, b)) {
-      sink.role = comparedRoles[*index];
-      sink.arguments = {a.arguments[*index], b.arguments[*index]};
-    } else if (a.isReduction &&
-               a.arguments[Count].constant.has_value() != b.arguments[Count].constant.has_value()) {
-      // Had the variable always that value, the code would not need two calls.
-      sink.role = Role::Count;
-      sink.weight = confidence::received;
-      sink.arguments = {a.arguments[Count], b.arguments[Count]};
-    } else {
-      continue;
-    }
-    found.push_back({branch, a.comm, none, false, std::move(sink)});
-    return;
-  }
-}
-
 std::vector<Imbalance> Balance::findImbalances() {
   std::vector<Imbalance> found;
   for (BlockId at = 0; at < flow_.size() && !gaveUp(); ++at) {
@@ -404,7 +340,7 @@ std::vector<Imbalance> Balance::findImbalances() {
     for (const View &view : lanes_)
       compareArms(view, at, found);
     const auto [first, second] = flow_[at].successors;
-    if (found.size() == before && hasCounterpart_[first] && hasCounterpart_[second])
+    if (found.size() == before && !counterparts_[first].empty() && !counterparts_[second].empty())
       compareArguments(at, found);
   }
   return found;

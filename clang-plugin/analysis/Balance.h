@@ -36,9 +36,9 @@ public:
   std::vector<Imbalance> findImbalances();
   Collectives summarize();
 
-  /// Whether another arm makes the same collectives as this block. Each arm then runs on its own
-  /// ranks, and what varies in one may well be equal to what the other uses.
-  bool hasCounterpart(BlockId block) const { return hasCounterpart_[block]; }
+  /// The branches whose other arm makes the same collectives as this block's. If one varies, each
+  /// arm runs on its own ranks, and what varies in one may well be equal to what the other uses.
+  llvm::ArrayRef<BlockId> counterparts(BlockId block) const { return counterparts_[block]; }
   /// Whether the work outgrew its limit, so that some branches were left out.
   bool gaveUp() const { return budget_ < 0; }
 
@@ -74,6 +74,8 @@ private:
   float weighOtherTests(PathId comm, BlockId branch);
   std::optional<bool> outcomeAt(BlockId branch, std::uint64_t variable, std::int64_t value) const;
   void compareArms(const View &view, BlockId branch, std::vector<Imbalance> &found);
+  void noteCounterparts(BlockId branch, const std::array<Arm, 2> &arms);
+  bool differsOnlyByFailing(PathId comm, BlockId branch);
   Imbalance describe(PathId comm, BlockId branch, const std::array<Arm, 2> &arms) const;
   void compareArguments(BlockId branch, std::vector<Imbalance> &found);
   /// Returns whether they are all that lie before `stop`.
@@ -92,8 +94,11 @@ private:
   std::vector<std::uint32_t> firstOccurrence_;
   View all_;
   std::vector<View> lanes_;
+  /// By communicator: the view in which nothing fails.
+  std::map<PathId, View> successes_;
+  bool canFail_ = false;
   bool knowsEveryCommunicator_ = true;
-  std::vector<bool> hasCounterpart_;
+  std::vector<llvm::SmallVector<BlockId, 2>> counterparts_;
   std::vector<std::uint32_t> scannedIn_;
   std::uint32_t scans_ = 0;
   /// A value that branches compare with constants.

@@ -147,6 +147,8 @@ void CallGraph::followExceptions(const Models &models) {
   spread(caught_, callees_);
 }
 
+void CallGraph::markCallers(std::vector<bool> &marked) const { spread(marked, callers_); }
+
 bool CallGraph::unwinds(FunctionId function, const Instruction &instruction) const {
   if (instruction.jump == none && !caught_[function])
     return false;

@@ -17,6 +17,8 @@ public:
   const std::vector<Component> &components() const { return components_; }
 
   const std::vector<FunctionId> &callers(FunctionId function) const { return callers_[function]; }
+  /// Marks every function that reaches a marked one.
+  void markCallers(std::vector<bool> &marked) const;
   /// Whether an exception can leave this instruction, and the rank then carries on.
   bool unwinds(FunctionId function, const Instruction &instruction) const;
 

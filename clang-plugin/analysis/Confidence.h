@@ -31,6 +31,9 @@ inline float contextLost(float distantBranch) { return 1.35F - 1.5F * distantBra
 inline constexpr float acrossCall = 0.96F;
 /// A collective that a function makes on only some of its paths.
 inline constexpr float conditionalCall = 0.9F;
+/// How many times more those conditions count under a branch that does not test the rank. In a
+/// large program nearly everything is collective on some path.
+inline float conditionsHeld(float distantBranch) { return 14 * (0.8F - distantBranch); }
 /// Data from another rank, which may have sent the same to all.
 inline constexpr float received = 0.6F;
 /// A field read where the object is not known, so that all objects of its class stand in for it.

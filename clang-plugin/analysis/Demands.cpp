@@ -3,7 +3,6 @@
 #include "clang-plugin/analysis/Interpreter.h"
 
 #include "clang-plugin/analysis/Confidence.h"
-#include "clang-plugin/analysis/IndirectCalls.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -14,144 +13,6 @@ namespace {
 constexpr std::uint32_t trustedHeight = 3;
 
 } // namespace
-
-ValueId Interpreter::subjectOf(BlockId branch) const {
-  const ValueId condition = trace_.conditions[branch];
-  return values_[condition].subject != none ? values_[condition].subject : condition;
-}
-
-bool Interpreter::returnsStatus(BlockId arm, BlockId branch, bool *reports) const {
-  const Instruction &test = function_.code[flow_[branch].end - 1];
-  bool hasCall = test.has(Instruction::InMacro);
-  for (unsigned steps = 0; steps < 8 && arm != none && arm < flow_.unwindExit(); ++steps) {
-    const Block &block = flow_[arm];
-    for (std::uint32_t position = block.begin; position < block.end && steps == 0; ++position)
-      hasCall |= function_.code[position].kind == Instruction::Kind::Call &&
-                 !function_.code[position].has(Instruction::Cleanup);
-    if (const ValueId result = trace_.results[arm]; result != none) {
-      const Value &status = values_[result];
-      const bool passesOn = status.number == values_[subjectOf(branch)].number;
-      if (reports)
-        *reports = passesOn || (hasCall && status.known.constant != 0) ||
-                   status.known.constant.value_or(0) < 0;
-      return passesOn || status.known.constant || (steps > 0 && status.picksConstant) ||
-             test.has(Instruction::InMacro);
-    }
-    arm = block.isBranch() ? block.join : block.successors[block.successors[0] == none];
-  }
-  return false;
-}
-
-// One loop of collectives up to the rank, and another from there on.
-bool Interpreter::isStaggered(const Imbalance &loop, llvm::ArrayRef<Imbalance> all) const {
-  constexpr std::size_t maxCompared = 16;
-  const auto continues = [&](BlockId first, BlockId second) {
-    const Value &upTo = values_[trace_.conditions[first]];
-    const Value &onward = values_[trace_.conditions[second]];
-    if (first >= second || upTo.inputs.size() != 2 || onward.inputs.size() != 2 ||
-        values_[upTo.inputs[0]].start == none || values_[onward.inputs[0]].start == none)
-      return false;
-    const ValueId start = values_[onward.inputs[0]].start;
-    return !values_[start].known.constant && values_.isMadeFrom(start, upTo.inputs[1]);
-  };
-  return llvm::any_of(all.take_front(maxCompared), [&](const Imbalance &other) {
-    return continues(loop.block, other.block) || continues(other.block, loop.block);
-  });
-}
-
-// `if (failed || anyFailed)`: the first adds nothing to the second.
-bool Interpreter::isImpliedByReduction(BlockId branch) const {
-  const auto sideIfZero = [&](BlockId at) -> std::uint32_t {
-    return values_[trace_.conditions[at]].number == values_[subjectOf(at)].number;
-  };
-  const auto testsReduction = [&](BlockId at) {
-    if (!flow_[at].isBranch() || trace_.conditions[at] == none)
-      return false;
-    const Value &tested = values_[subjectOf(at)];
-    return tested.agreement == Agreement::Reduction && tested.sent != none &&
-           Values::keyOf(values_[trace_.conditions[at]].number) == Values::keyOf(tested.number) &&
-           values_.isMadeFrom(tested.sent, subjectOf(branch));
-  };
-  const std::uint32_t ifZero = sideIfZero(branch);
-  const BlockId next = flow_[branch].successors[ifZero];
-  if (testsReduction(next))
-    return flow_[next].successors[1 - sideIfZero(next)] == flow_[branch].successors[1 - ifZero];
-  return flow_[branch].guards.size() == 1 && testsReduction(flow_[branch].guards[0].branch) &&
-         flow_[branch].guards[0].index == sideIfZero(flow_[branch].guards[0].branch);
-}
-
-// A blocking send just before a collective and a receive just after one may hang on two ranks too.
-bool Interpreter::messageCrossesCollective() const {
-  const auto hasCall = [&](Family family, std::uint32_t begin, std::uint32_t end) {
-    return llvm::any_of(
-        llvm::ArrayRef(function_.code).slice(begin, end - begin), [&](const Instruction &call) {
-          const CallInfo *info = call.kind == Instruction::Kind::Call
-                                     ? solver_.models.mpiCall(namedCallee(function_, call))
-                                     : nullptr;
-          return info && info->family == family && info->mode == Mode::Blocking;
-        });
-  };
-  bool sends = false;
-  bool receives = false;
-  for (const Occurrence &call : trace_.occurrences) {
-    sends |= hasCall(Family::Send, flow_[call.block].begin, call.position);
-    receives |= hasCall(Family::Recv, call.position, flow_[call.block].end);
-  }
-  return sends && receives;
-}
-
-void Interpreter::addImbalances(Balance &balance) {
-  const std::vector<Imbalance> imbalances = balance.findImbalances();
-  for (const Imbalance &imbalance : imbalances) {
-    if (targetCount_ != 0) {
-      summary_->targetsDiffer = true;
-      return;
-    }
-    steerBy(subjectOf(imbalance.block));
-    Sink sink = imbalance.sink;
-    if (flow_[imbalance.block].guards.empty())
-      trace_.latches.push_back(values_[subjectOf(imbalance.block)].known.entry);
-    if (isStaggered(imbalance, imbalances) || isImpliedByReduction(imbalance.block) ||
-        (imbalance.suitsTwoRanks && !messageCrossesCollective()))
-      sink.weight *= confidence::doubtful;
-    sink.returnsStatus = returnsStatus(imbalance.emptyArm, imbalance.block, &sink.reportsError);
-    summary_->returnsStatus |= sink.returnsStatus;
-    trace_.sinks.push_back(
-        {std::move(sink), trace_.conditions[imbalance.block], {imbalance.block, imbalance.comm}});
-  }
-}
-
-void Interpreter::recordStatusUses() {
-  if (trace_.statuses.empty())
-    return;
-  using enum StatusUse::Kind;
-  llvm::DenseMap<std::uint64_t, StatusUse::Kind> fates;
-  const auto note = [&](std::uint64_t number, StatusUse::Kind fate) {
-    StatusUse::Kind &known = fates.try_emplace(Values::keyOf(number), fate).first->second;
-    known = std::min(known, fate);
-  };
-  for (BlockId at = 0; at < flow_.unwindExit(); ++at) {
-    if (trace_.results[at] != none)
-      note(values_[trace_.results[at]].number, PassesOn);
-    if (trace_.conditions[at] == none)
-      continue;
-    const std::uint64_t tested = values_[subjectOf(at)].number;
-    if (!flow_[at].isBranch())
-      note(tested, PassesOn);
-    for (const BlockId arm : flow_[at].successors)
-      if (arm != none && flow_[arm].doomed &&
-          (!flow_[at].doomed || flow_[arm].successors == std::array{none, none}))
-        note(tested, EndsJob);
-      else if (arm == at + 1 && returnsStatus(arm, at))
-        note(tested, PassesOn);
-  }
-  for (const Status &status : trace_.statuses) {
-    const auto found = fates.find(Values::keyOf(status.number));
-    const StatusUse::Kind fate = found == fates.end() ? CarriesOn : found->second;
-    summary_->returnsStatus |= fate == PassesOn;
-    solver_.statusUses[status.callee].push_back({id_, fate});
-  }
-}
 
 float Interpreter::relevance(const Leaf &leaf, PathId comm) const {
   const bool isMembership = leaf.kind == Leaf::Kind::Membership;
@@ -210,7 +71,8 @@ llvm::SmallVector<Dependences::Edge, 4> Interpreter::edgesOf(const Demand &deman
   llvm::SmallVector<Dependences::Edge, 4> edges;
   const PathId comm = demand.use.comm;
   for (const Leaf &leaf : values_.leavesOf(demand.value, demand.use)) {
-    Dependences::Edge edge{.weight = demand.weight * leaf.weight * relevance(leaf, comm)};
+    Dependences::Edge edge{.weight = demand.weight * leaf.weight * relevance(leaf, comm),
+                           .excuse = demand.excuse};
     if (leaf.isImplicit && ownCell != none)
       edge.weight *= solver_.distantBranch;
     if (edge.weight < confidence::negligible)
@@ -257,11 +119,15 @@ void Interpreter::recordStore(PathId path, ValueId value, std::uint8_t recordedN
   const PathId cell = paths_.cell(path);
   const PathId owned = paths_.ownedCell(path);
   const Value &stored = values_[value];
+  if (cell != none && stored.known.constant.value_or(0) > 0)
+    solver_.dependences.markSet(cell);
   if (cell == none || recordedNames >= (cell == owned ? 1 : 2) || stored.known.constant)
     return;
   if (purpose_ == General && stored.known.target != none && paths_[cell].length == 1)
     solver_.dependences.noteHandleStore(paths_[cell].index, paths_.isSubgroup(stored.known.target));
-  if (stored.meaning == Meaning::Rank)
+  if (stored.meaning == Meaning::Rank &&
+      (stored.known.entry == none ||
+       solver_.rankVariables.ofName(paths_.lastName(cell)) != Meaning::None))
     solver_.dependences.markRank(cell);
   auto edges = edgesOf({value, {flow_.end()}, none}, cell);
   const bool onlyCopiesItself =
@@ -324,6 +190,9 @@ void Interpreter::addFallbacks() {
   const bool isMain = isEntryPoint && solver_.program.nameOf(id_) == "main";
   for (const Input &input : summary_->inputs) {
     const PathId cell = paths_.ownedCell(input.path);
+    // The command line is uniform.
+    if (isMain && cell == none)
+      solver_.dependences.addOrigin(input.vertex, {});
     if (cell == none)
       continue;
     if (input.height == 0 && input.comm != none && !paths_.isSubgroup(input.comm))
@@ -345,14 +214,28 @@ void Interpreter::addFallbacks() {
   }
 }
 
+VertexId Interpreter::excuseFor(Use use, const Balance *balance) {
+  if (use.comm == none || !balance)
+    return none;
+  if (flow_[use.block].inLoop && llvm::is_contained(trace_.narrowed, use.comm))
+    return Dependences::source;
+  const llvm::ArrayRef<BlockId> branches = balance->counterparts(use.block);
+  if (branches.empty())
+    return none;
+  const auto [found, isNew] = excuses_.try_emplace({branches.back(), use.comm});
+  if (isNew) {
+    found->second = solver_.dependences.addVertex(Dependences::Combine::Any);
+    for (const BlockId branch : branches) {
+      const ValueId condition = trace_.conditions[branch];
+      solver_.dependences.addOrigin(found->second, edgesOf({condition, {branch, use.comm}, none}));
+      if (values_[condition].dependsOnRankAlone())
+        solver_.dependences.addOrigin(found->second, Dependences::Edge());
+    }
+  }
+  return found->second;
+}
+
 void Interpreter::connectDemands(const Balance *balance) {
-  const auto doubt = [&](Use use) {
-    if (use.comm == none || !balance)
-      return 1.0F;
-    const bool isNarrowed =
-        flow_[use.block].inLoop && llvm::is_contained(trace_.narrowed, use.comm);
-    return isNarrowed || balance->hasCounterpart(use.block) ? confidence::doubtful : 1.0F;
-  };
   for (PendingSink &pending : trace_.sinks) {
     Sink &sink = pending.sink;
     const Block &block = flow_[pending.use.block];
@@ -367,13 +250,14 @@ void Interpreter::connectDemands(const Balance *balance) {
       }
     } else {
       if (sink.kind != Sink::Kind::ArmArguments)
-        sink.weight *= doubt(pending.use);
+        sink.excuse = excuseFor(pending.use, balance);
       addSink(std::move(sink), pending.value, pending.use);
     }
   }
   constexpr std::size_t maxForwarded = 16;
   for (const auto &[block, forwarded] : trace_.forwarded)
-    if (doubt({block, forwarded.comm}) == 1 && summary_->forwarded.size() < maxForwarded)
+    if (excuseFor({block, forwarded.comm}, balance) == none &&
+        summary_->forwarded.size() < maxForwarded)
       summary_->forwarded.push_back(forwarded);
   if (solver_.observeBranches && purpose_ == General)
     for (BlockId at = 0; at < flow_.size(); ++at)
@@ -387,7 +271,7 @@ void Interpreter::connectDemands(const Balance *balance) {
     // Zero is what a size is until it is known.
     if (demand.use.comm == none && values_[demand.value].known.constant == 0)
       continue;
-    demand.weight *= doubt(demand.use);
+    demand.excuse = excuseFor(demand.use, balance);
     const auto edges = edgesOf(demand);
     if (purpose_ == General || (purpose_ == Special && demand.use.comm != none))
       solver_.dependences.addOrigin(demand.vertex, edges);

@@ -4,6 +4,7 @@
 #include "clang-plugin/analysis/Confidence.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <cmath>
 #include <queue>
@@ -55,6 +56,7 @@ void Dependences::addOrigin(VertexId to, llvm::ArrayRef<Edge> edges) {
     return;
   Vertex &vertex = vertices_[to];
   ++vertex.originCount;
+  vertex.isSet = true;
   if (count > 0)
     origins_.push_back({to, first, count, std::exchange(vertex.lastOrigin, origins_.size())});
 }
@@ -91,7 +93,33 @@ float Dependences::combined(const Vertex &vertex) const {
                            : std::min(1.0F, confidence::doubtful + 2 * likelihood);
 }
 
+bool Dependences::isOpen(VertexId start) const {
+  constexpr std::size_t maxVisits = 256;
+  llvm::SmallSetVector<VertexId, 16> found;
+  found.insert(start);
+  for (std::size_t i = 0; i < found.size() && i < maxVisits; ++i) {
+    const Vertex &vertex = vertices_[found[i]];
+    if (vertex.agreed)
+      continue;
+    if (vertex.general != none)
+      found.insert(vertex.general);
+    else if (found[i] != source && !vertex.isSet)
+      return true;
+    for (std::uint32_t at = vertex.lastOrigin; at != none; at = origins_[at].previous)
+      for (const Edge &edge : edgesOf(origins_[at]))
+        found.insert(edge.from);
+  }
+  return false;
+}
+
+float Dependences::doubtFrom(VertexId excuse) const {
+  return excuse != none && likelihood(excuse) >= confidence::possible ? confidence::doubtful : 1;
+}
+
 void Dependences::solve() {
+  for (Edge &edge : edges_)
+    if (edge.excuse != none)
+      edge.weight *= confidence::doubtful;
   for (Edge &edge : edges_)
     if (holdsSubgroup(edge.sourceName) ||
         (holdsSubgroup(edge.commName) && !rankStores_.contains({edge.valueName, edge.commName})))
@@ -108,12 +136,15 @@ void Dependences::solve() {
       return edge.from != source && from.originCount == 0 && from.general == none &&
              from.reducedAt == none;
     };
-    if (llvm::all_of(llvm::ArrayRef(edges_).slice(origin.firstEdge, origin.edgeCount), isUnknown))
+    if (llvm::all_of(edgesOf(origin), isUnknown))
       --vertices_[origin.to].originCount;
   }
   vertices_[source].sum = 1;
   // A reduction strengthens other evidence, but must not strengthen itself round a cycle.
   propagate();
+  for (Edge &edge : edges_)
+    if (edge.excuse != none)
+      edge.weight *= doubtFrom(edge.excuse) / confidence::doubtful;
   trustsReductions_ = true;
   propagate();
 }
@@ -189,10 +220,8 @@ std::vector<TrailId> Dependences::explain(VertexId start) const {
     if (vertex.general != none)
       follow(vertex.general, confidence::mergedField, none);
     for (std::uint32_t at = vertex.lastOrigin; at != none; at = origins_[at].previous)
-      for (std::uint32_t i = 0; i < origins_[at].edgeCount; ++i) {
-        const Edge &edge = edges_[origins_[at].firstEdge + i];
+      for (const Edge &edge : edgesOf(origins_[at]))
         follow(edge.from, edge.weight, edge.trail);
-      }
   }
   return {};
 }

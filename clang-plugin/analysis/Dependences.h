@@ -24,6 +24,8 @@ public:
     SymbolId valueName = none;
     /// The same for the communicator of the source, where the sink's is another and unknown.
     SymbolId sourceName = none;
+    /// If this varies, the edge is in doubt.
+    VertexId excuse = none;
   };
 
   enum class Combine : std::uint8_t {
@@ -41,6 +43,8 @@ public:
   /// One call or one store. It varies if any of its edges does.
   void addOrigin(VertexId to, llvm::ArrayRef<Edge> edges);
 
+  /// Some function stores a constant in the cell.
+  void markSet(PathId path) { vertices_[cell(path)].isSet = true; }
   /// Some function broadcasts or reduces into the cell, so that the stores before do not count.
   void markAgreed(PathId path) { vertices_[cell(path)].agreed = true; }
   /// Some function reduces or gathers from it.
@@ -57,6 +61,10 @@ public:
   void solve();
   /// From 0 to 1, how likely it is to differ between ranks.
   float likelihood(VertexId vertex) const { return vertices_[vertex].likelihood; }
+  /// Whether it depends on something that no code in sight sets, such as a library's argument.
+  bool isOpen(VertexId vertex) const;
+  /// What is left of a finding that is excused if this vertex varies. It may be `none`.
+  float doubtFrom(VertexId excuse) const;
   /// The trails along the likeliest way to a source.
   std::vector<TrailId> explain(VertexId vertex) const;
 
@@ -65,6 +73,7 @@ private:
     Combine combine;
     bool agreed = false;
     bool holdsRank = false;
+    bool isSet = false;
     TrailId reducedAt = none;
     std::uint32_t originCount = 0;
     /// For a cell without an owner, how many owners it has.
@@ -83,6 +92,9 @@ private:
     float likelihood = 0;
   };
 
+  llvm::ArrayRef<Edge> edgesOf(const Origin &origin) const {
+    return llvm::ArrayRef(edges_).slice(origin.firstEdge, origin.edgeCount);
+  }
   void propagate();
   float combined(const Vertex &vertex) const;
   bool holdsSubgroup(SymbolId name) const;

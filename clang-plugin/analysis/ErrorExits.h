@@ -9,7 +9,8 @@ namespace mpilint {
 /// lost, and a warning at each use would bury the rest.
 inline constexpr unsigned errorConventionSize = 16;
 
-/// Sets ErrorIfTrue or ErrorIfFalse on the branches whose arm follows such a convention.
+/// Sets ErrorIfTrue or ErrorIfFalse on the branches whose arm follows such a convention. Where
+/// failing with a status is as common, sets FailsIfTrue or FailsIfFalse on the others that do so.
 void markErrorExits(Program &program);
 
 /// The globals, or fields of globals, that many functions end by returning: the last error.

@@ -24,6 +24,7 @@ Outcome Interpreter::outcomeOf(ValueId id) {
   outcome.agreement = value.agreement;
   outcome.isOneOfSeveral = value.isOneOfSeveral;
   outcome.meaning = value.meaning;
+  outcome.accumulates = value.accumulates;
   if (value.known.target != none && !isVisible(value.known.target))
     outcome.known.target = none;
   if (value.known.entry != none || value.known.constant)
@@ -65,8 +66,17 @@ void Interpreter::exportLatch() {
   const bool isWritten = llvm::any_of(summary_->effects, [&](const Effect &effect) {
     return effect.path == latches.front() || paths_.isPartOf(latches.front(), effect.path);
   });
-  if (guardsAll && isWritten && !llvm::is_contained(latches, none))
-    summary_->latch = latches.front();
+  if (!guardsAll || !isWritten || llvm::is_contained(latches, none))
+    return;
+  summary_->latch = latches.front();
+  // If a cache is filled on only some ranks, the call that filled it is the one to report.
+  const Slot *left = memory_.find(trace_.exitState, summary_->latch);
+  if (!left || values_[left->value].picksConstant || values_[left->value].known.constant)
+    return;
+  for (PendingSink &pending : trace_.sinks)
+    if (pending.sink.kind == Sink::Kind::Branch &&
+        values_[subjectOf(pending.use.block)].known.entry == summary_->latch)
+      pending.sink.weight *= confidence::doubtful;
 }
 
 void Interpreter::exportEffects() {
@@ -146,19 +156,22 @@ void Interpreter::exportEffects() {
     });
   });
   summary_->colours.resize(std::min(summary_->colours.size(), maxColours));
+}
 
-  // A logger that aborts from some level on.
+// A logger that aborts from some level on, or an exit routine that finalises only on success.
+void Interpreter::steerExits() {
   constexpr std::size_t maxLoggerLength = 64;
-  if (function_.code.size() <= maxLoggerLength && summary_->returns &&
-      summary_->effects.size() <= 1)
-    for (BlockId at = 0; at < flow_.size(); ++at) {
-      const Block &block = flow_[at];
-      if (!block.isBranch() || trace_.conditions[at] == none ||
-          flow_[block.successors[0]].doomed == flow_[block.successors[1]].doomed)
-        continue;
-      if (const ValueId subject = subjectOf(at); paths_.cell(values_[subject].known.entry) == none)
-        steerBy(subject);
-    }
+  const bool isExitRoutine = !summary_->returns && !trace_.occurrences.empty();
+  if (!isExitRoutine && (function_.code.size() > maxLoggerLength || summary_->effects.size() > 1))
+    return;
+  for (BlockId at = 0; at < flow_.size(); ++at) {
+    const Block &block = flow_[at];
+    if (!block.isBranch() || trace_.conditions[at] == none ||
+        (!isExitRoutine && flow_[block.successors[0]].doomed == flow_[block.successors[1]].doomed))
+      continue;
+    if (const ValueId subject = subjectOf(at); paths_.cell(values_[subject].known.entry) == none)
+      steerBy(subject);
+  }
 }
 
 void Interpreter::exportCollectives(Balance &balance) {

@@ -145,6 +145,42 @@ void Interpreter::startThread(ValueId body, llvm::ArrayRef<ValueId> arguments,
   noteConcurrent(mapCollectives(summary->collectives, frame), true);
 }
 
+// Its body would show only messages, and a result that is received and so varies.
+void Interpreter::executeHandMade(Family family, CallFrame &frame) {
+  const PathId comm = paths_.fresh(mixHash(0xc0, 0));
+  if (isFinalRun_ && !isSerial(frame)) {
+    const Event event{.kind = mixHash(0x4a2d, static_cast<unsigned>(family)),
+                      .comm = comm,
+                      .chain = trails_.single({Step::Kind::Called, site()}),
+                      .arguments = {}};
+    // These two are often made by hand so that they can serve a part of the ranks.
+    const bool mayBePartial = family == Family::Bcast || family == Family::Scan;
+    addEvent(
+        event,
+        {.sequence = Sequence::of(event.kind), .weight = mayBePartial ? confidence::received : 1},
+        frame.call);
+  }
+  const bool varies = family == Family::Scan || family == Family::Alltoall;
+  const ValueId result =
+      varies ? source(Step::Kind::Received, none, 1) : values_.add(uniqueNumber());
+  if (!varies) {
+    values_[result].agreement =
+        family == Family::Bcast ? Agreement::Broadcast : Agreement::Reduction;
+    values_[result].agreedIn = block_;
+  }
+  const std::span<const Argument> arguments = function_.argumentsOf(frame.call);
+  constexpr std::uint32_t output = Argument::Buffer | Argument::Writes;
+  for (std::size_t i = arguments.size(); i-- > 0;)
+    if ((arguments[i].use & output) == output && !values_[frame.arguments[i]].known.constant) {
+      if (varies)
+        memory_.fill(deref(frame.arguments[i]), result);
+      else
+        storeAgreed(deref(frame.arguments[i]), {.value = result, .rest = result});
+      return setResult(frame.call, values_.add(uniqueNumber(1)));
+    }
+  setResult(frame.call, result);
+}
+
 bool Interpreter::executeModel(const FunctionModel &model, SymbolId callee, CallFrame &frame) {
   const std::span<const Argument> arguments = function_.argumentsOf(frame.call);
   const auto isAddress = [&](std::size_t i) {

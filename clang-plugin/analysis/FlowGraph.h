@@ -31,6 +31,8 @@ struct Block {
   BlockId loopEnd = none;
   bool inLoop = false;
   bool reached = false;
+  /// Whether only a side that fails leads here. See `Instruction::FailsIfTrue`.
+  bool isFailing = false;
   /// Whether every path from here ends the job.
   bool doomed = true;
   /// Where its paths meet again, leaving out those that end the job.

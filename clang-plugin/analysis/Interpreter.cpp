@@ -13,7 +13,9 @@ Interpreter::Interpreter(Solver &solver, FunctionId id, Context context, Purpose
     : solver_(solver), paths_(solver.paths), trails_(solver.trails), id_(id),
       function_(solver.program.functions[id]), context_(std::move(context)), purpose_(purpose),
       flow_(id, function_, solver.calls), values_(paths_, trails_),
-      memory_(paths_, values_, function_, context_), locals_(function_.locals.size()) {
+      memory_(paths_, values_, function_, context_,
+              [this](const Path &path) { return meaningOf(path); }),
+      locals_(function_.locals.size()) {
   if (function_.code.front().has(Instruction::Dispatch))
     targetCount_ = (function_.code.size() + 1) / 3;
   // Callers in the same cycle already feed the draft's inputs.
@@ -42,6 +44,7 @@ std::unique_ptr<Summary> Interpreter::run() {
   weighReplacedEntries(confidence::doubtful);
   exportEffects();
   weighReplacedEntries(1);
+  steerExits();
 
   std::optional<Balance> balance;
   if (!trace_.occurrences.empty()) {
@@ -56,6 +59,13 @@ std::unique_ptr<Summary> Interpreter::run() {
   }
   connectDemands(balance ? &*balance : nullptr);
   return std::move(summary_);
+}
+
+Meaning Interpreter::meaningOf(const Path &path) const {
+  if (path.kind == Path::Kind::Field || path.kind == Path::Kind::Global)
+    return solver_.rankVariables.ofName(path.index);
+  return path.kind == Path::Kind::Local ? solver_.rankVariables.ofLocal(id_, path.index)
+                                        : Meaning::None;
 }
 
 void Interpreter::classifyLocals() {

@@ -37,6 +37,7 @@ private:
   struct Arrival {
     BlockId from;
     State state;
+    bool isFailing = false;
   };
   /// A value that feeds a vertex of the dependence graph.
   struct Demand {
@@ -46,6 +47,7 @@ private:
     std::uint32_t height = 0;
     float weight = 1;
     TrailId trail = none;
+    VertexId excuse = none;
   };
   struct PendingSink {
     Sink sink;
@@ -68,6 +70,7 @@ private:
   };
 
   // Interpreter.cpp: instructions and expressions.
+  Meaning meaningOf(const Path &path) const;
   void classifyLocals();
   void runBlocks(BlockId end);
   void runBlock();
@@ -90,7 +93,9 @@ private:
 
   // Joins.cpp: where paths meet.
   void send(BlockId to, State state);
+  bool failsOnEdge(BlockId from, BlockId to) const;
   void mergeArrivals();
+  void mergeStates(std::vector<Arrival> arrivals);
   Slot mergeSlots(PathId path, llvm::ArrayRef<Arrival> arrivals);
   ValueId mergeValues(llvm::ArrayRef<std::pair<BlockId, ValueId>> ways, std::uint64_t number);
   ValueId agreedChoice(llvm::ArrayRef<std::pair<BlockId, ValueId>> ways);
@@ -102,10 +107,18 @@ private:
   void connectGates();
   ValueId decision(BlockId branch);
 
-  // Summaries.cpp: calls of functions that have a body.
+  // Calls.cpp: what a call reaches.
   /// Returns whether the call returns.
   bool executeCall(const Instruction &call);
   const Summary *chooseSummary(FunctionId callee, CallFrame &frame);
+  void steerBy(ValueId value);
+  /// Whether the call is given MPI_COMM_SELF, or an object that was made with it.
+  bool isSerial(const CallFrame &frame) const;
+  void noteSerialOutputs(const CallFrame &frame);
+  bool isInSerialObject(PathId path) const;
+  void executeShare(const Instruction &share);
+
+  // Summaries.cpp: calls of functions that have a body.
   void applySummary(const Summary &summary, CallFrame &frame);
   void applyEffects(const Summary &summary, CallFrame &frame);
   void applyDemands(const Summary &summary, CallFrame &frame);
@@ -118,12 +131,6 @@ private:
   ValueId mapLeaves(const Leaves &leaves, std::uint64_t number, CallFrame &frame);
   ValueId mapOutcome(const Outcome &outcome, CallFrame &frame);
   void addOccurrence(Collectives collectives, const Instruction &call);
-  void executeShare(const Instruction &share);
-  /// Whether the call is given MPI_COMM_SELF, or an object that was made with it.
-  bool isSerial(const CallFrame &frame) const;
-  void noteSerialOutputs(const CallFrame &frame);
-  bool isInSerialObject(PathId path) const;
-  void steerBy(ValueId value);
 
   // MpiCalls.cpp
   void executeMpi(const CallInfo &info, CallFrame &frame);
@@ -147,6 +154,7 @@ private:
 
   // ExternalCalls.cpp: models, the standard library and unknown functions.
   bool executeModel(const FunctionModel &model, SymbolId callee, CallFrame &frame);
+  void executeHandMade(Family family, CallFrame &frame);
   void startThread(ValueId body, llvm::ArrayRef<ValueId> arguments, const Instruction &call);
   void executeStandard(const Symbol &callee, CallFrame &frame);
   void executeUnknown(CallFrame &frame);
@@ -155,6 +163,7 @@ private:
 
   // Exports.cpp: the summary.
   void exportEffects();
+  void steerExits();
   void exportLatch();
   /// Weighs the entry values that the function goes on to replace by the result of a reduction.
   void weighReplacedEntries(float weight);
@@ -162,14 +171,19 @@ private:
   bool isVisible(PathId path) const;
   void exportCollectives(Balance &balance);
 
-  // Demands.cpp: the dependence graph.
+  // Imbalances.cpp: branches whose arms differ.
   void addImbalances(Balance &balance);
+  /// What a branch compares with a constant, or else its whole condition.
+  ValueId subjectOf(BlockId branch) const;
   bool isImpliedByReduction(BlockId branch) const;
   bool messageCrossesCollective() const;
   bool isStaggered(const Imbalance &loop, llvm::ArrayRef<Imbalance> all) const;
   bool returnsStatus(BlockId arm, BlockId branch, bool *reports = nullptr) const;
-  void connectDemands(const Balance *balance);
   void recordStatusUses();
+
+  // Demands.cpp: the dependence graph.
+  VertexId excuseFor(Use use, const Balance *balance);
+  void connectDemands(const Balance *balance);
   void recordStores();
   void recordRankStore(const Slot &rank);
   void recordStore(PathId path, ValueId value, std::uint8_t recordedNames);
@@ -178,8 +192,6 @@ private:
   float relevance(const Leaf &leaf, PathId comm) const;
   VertexId inputFor(PathId path, PathId comm, std::uint32_t height);
   void addFallbacks();
-  /// What a branch compares with a constant, or else its whole condition.
-  ValueId subjectOf(BlockId branch) const;
   SymbolId nameOfCommunicator(PathId comm) const;
 
   Solver &solver_;
@@ -238,6 +250,8 @@ private:
     State exitState;
   } trace_;
   llvm::DenseMap<BlockId, ValueId> decisions_;
+  /// By the innermost branch with a counterpart, and the communicator.
+  llvm::DenseMap<std::pair<BlockId, PathId>, VertexId> excuses_;
   /// For each path, the nearest function that stores to it. See `Effect`.
   struct Writer {
     std::uint8_t depth = 0;

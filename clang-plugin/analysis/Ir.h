@@ -147,8 +147,8 @@ struct Expr {
 };
 
 struct Argument {
-  /// What the parameter's type allows.
-  enum Use : std::uint32_t { Points = 1, Writes = 2 };
+  /// What the parameter's type allows. A Buffer points to numbers, or to `void`.
+  enum Use : std::uint32_t { Points = 1, Writes = 2, Buffer = 4 };
 
   ExprId value = none;
   std::uint32_t use = 0;
@@ -194,6 +194,11 @@ struct Instruction {
     Goto = 2048,
     /// Of a call: in an OpenMP task.
     InTask = 4096,
+    /// Of a branch: the side taken if true, or if false, gives up with a status.
+    FailsIfTrue = 8192,
+    FailsIfFalse = 16384,
+    /// Of a branch: it tests the status that the function will return.
+    TestsStatus = 32768,
   };
 
   Kind kind = Kind::Return;
@@ -210,6 +215,10 @@ struct Instruction {
   std::uint32_t otherwise = none;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
+  /// The outcome with which a branch does not fail, if it fails with the other.
+  std::optional<bool> outcomeOfSuccess() const {
+    return has(FailsIfTrue) || has(FailsIfFalse) ? std::optional(has(FailsIfFalse)) : std::nullopt;
+  }
 };
 
 /// The code is in source order, so a loop is a backward jump. It ends with a Return.

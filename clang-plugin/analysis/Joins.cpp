@@ -11,9 +11,19 @@
 
 namespace mpilint {
 
+bool Interpreter::failsOnEdge(BlockId from, BlockId to) const {
+  const Block &block = flow_[from];
+  if (block.isFailing || !block.isBranch())
+    return block.isFailing;
+  const std::optional<bool> success = function_.code[block.end - 1].outcomeOfSuccess();
+  return success && block.successors[*success] == to;
+}
+
 void Interpreter::send(BlockId to, State state) {
   if (to > block_)
-    return trace_.arrivals[to].push_back({block_, std::move(state)});
+    return trace_.arrivals[to].push_back({block_, std::move(state), failsOnEdge(block_, to)});
+  if (failsOnEdge(block_, to))
+    return;
   std::swap(memory_.state, state);
   closeLoop(to);
   std::swap(memory_.state, state);
@@ -32,8 +42,29 @@ bool Interpreter::isLive(PathId path) const {
                                                           local.lastUse + grace >= position_));
 }
 
+// Were the state of a path that fails merged in, all that the others have stored since would depend
+// on its test.
 void Interpreter::mergeArrivals() {
   std::vector<Arrival> arrivals = std::move(trace_.arrivals[block_]);
+  const auto isFailing = [](const Arrival &arrival) { return arrival.isFailing; };
+  flow_[block_].isFailing = llvm::all_of(arrivals, isFailing);
+  const auto failed = llvm::find_if(arrivals, isFailing);
+  if (flow_[block_].isFailing || failed == arrivals.end())
+    return mergeStates(std::move(arrivals));
+  const State dropped = std::move(failed->state);
+  llvm::erase_if(arrivals, isFailing);
+  mergeStates(std::move(arrivals));
+  // A status is then the same on all ranks, but it is no constant.
+  for (Slot &slot : memory_.state)
+    if (const Slot *other = paths_[slot.path].kind == Path::Kind::Local
+                                ? memory_.find(dropped, slot.path)
+                                : nullptr;
+        other && values_[slot.value].known.constant &&
+        values_[other->value].number != values_[slot.value].number)
+      slot.value = values_.add(uniqueNumber(slot.path));
+}
+
+void Interpreter::mergeStates(std::vector<Arrival> arrivals) {
   trace_.firstGateOfBlock = trace_.gates.size();
   if (arrivals.size() == 1) {
     memory_.state = std::move(arrivals.front().state);
@@ -221,7 +252,9 @@ ValueId Interpreter::mergeValues(llvm::ArrayRef<std::pair<BlockId, ValueId>> way
   if (gate == trace_.gates.end())
     gate = trace_.gates.insert(gate, {values_.add(number + 1), block_, std::move(partition)});
   values_[gate->value].picksConstant = true;
-  return values_.oneOf(choices, gate->value, number);
+  const bool counts = choices.size() == 2 && (values_.growsFrom(choices[0], choices[1]) ||
+                                              values_.growsFrom(choices[1], choices[0]));
+  return values_.oneOf(choices, counts ? values_.counting(gate->value) : gate->value, number);
 }
 
 void Interpreter::enterLoop() {
@@ -276,14 +309,9 @@ void Interpreter::closeLoop(BlockId head) {
     if (values_[latest].number == value.number ||
         values_[latest].number == values_[value.inputs.front()].number)
       continue;
-    ValueId exit = carried.loopExit;
-    if (const Value &next = values_[latest]; paths_[carried.path].kind == Path::Kind::Local &&
-                                             (next.sum != none || next.isChoice) &&
-                                             values_.isMadeFrom(latest, carried.value)) {
-      exit = values_.add(~value.number, exit);
-      values_[exit].countsPasses = true;
-    }
-    value.inputs.append({exit, latest});
+    const bool counts = values_.growsFrom(latest, carried.value);
+    value.inputs.append({counts ? values_.counting(carried.loopExit) : carried.loopExit, latest});
+    value.accumulates |= counts;
     value.isOneOfSeveral |= value.known.target != values_[latest].known.target;
     // A loop of collectives over the elements of an array most likely covers them all.
     if (const Path::Kind kind = paths_[carried.path].kind;
@@ -342,7 +370,7 @@ void Interpreter::connectGates() {
     const BlockId last = flow_[head].loopEnd;
     for (BlockId at = head; at <= last; ++at)
       for (const BlockId next : flow_[at].successors)
-        if (flow_.isKept(at, next) && (next < head || next > last))
+        if (flow_.isKept(at, next) && (next < head || next > last) && !failsOnEdge(at, next))
           for (const Side side : guardsOfEdge(at, next, head))
             addDecision(found->second.front().loopExit, side.branch);
   }

@@ -14,8 +14,10 @@ template <class Slots> auto lowerBound(Slots &state, PathId root, PathId path) {
 
 } // namespace
 
-Memory::Memory(Paths &paths, Values &values, const Function &function, const Context &context)
-    : paths_(paths), values_(values), function_(function), context_(context) {}
+Memory::Memory(Paths &paths, Values &values, const Function &function, const Context &context,
+               std::function<Meaning(const Path &)> meaningOf)
+    : paths_(paths), values_(values), function_(function), context_(context),
+      meaningOf_(std::move(meaningOf)) {}
 
 bool Memory::isEntry(PathId path) const {
   const Path &root = paths_[paths_[path].root];
@@ -38,6 +40,8 @@ ValueId Memory::initial(PathId path) {
                      : paths_[path].fields > 0
                          ? values_.leaf({.kind = Leaf::Kind::Cell, .path = path}, number)
                          : values_.add(number);
+  if (values_[id].isLeaf)
+    values_[id].meaning = meaningOf_(paths_[path]);
   if (isEntry(path))
     values_[id].known.entry = path;
   if (isEntry(path) || !isVariable)

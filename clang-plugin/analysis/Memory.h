@@ -37,7 +37,8 @@ struct Reference {
 
 class Memory {
 public:
-  Memory(Paths &paths, Values &values, const Function &function, const Context &context);
+  Memory(Paths &paths, Values &values, const Function &function, const Context &context,
+         std::function<Meaning(const Path &)> meaningOf);
 
   /// What a path held when the function was called.
   ValueId initial(PathId path);
@@ -76,6 +77,7 @@ private:
   Values &values_;
   const Function &function_;
   const Context &context_;
+  std::function<Meaning(const Path &)> meaningOf_;
   llvm::DenseMap<PathId, ValueId> initials_;
 };
 

@@ -3,8 +3,10 @@
 
 #include "clang-plugin/analysis/Confidence.h"
 #include "clang-plugin/analysis/ErrorExits.h"
+#include "clang-plugin/analysis/HandMade.h"
 #include "clang-plugin/analysis/IndirectCalls.h"
 #include "clang-plugin/analysis/Interpreter.h"
+#include "clang-plugin/analysis/LocalNames.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -21,6 +23,7 @@ Program &prepared(Program &program) {
 
 Solver::Solver(Program &program, const Project &project, bool observeBranches)
     : program(prepared(program)), models(program, project), calls(program, models),
+      rankVariables(program, models), handMade(findHandMadeCollectives(program, models, calls)),
       observeBranches(observeBranches),
       distantBranch(confidence::distantBranch(program.functions.size())),
       summaries_(program.functions.size()), settled_(program.functions.size()) {}
@@ -89,17 +92,34 @@ void Solver::followStatuses() {
     }
 }
 
+std::string_view Solver::localCountOf(const Sink &sink) const {
+  // A whole program shows where its counts come from, and they may be equal on all ranks.
+  const bool mayVary = sink.kind == Sink::Kind::Branch &&
+                       (dependences.likelihood(sink.vertex) >= confidence::negligible ||
+                        dependences.isOpen(sink.vertex));
+  return mayVary ? localCountTestedAt(program, sink.site) : std::string_view();
+}
+
 float Solver::confidenceOf(const Sink &sink) const {
-  const float varies = sink.vertex == none ? 1 : dependences.likelihood(sink.vertex);
+  float varies = sink.vertex == none ? 1 : dependences.likelihood(sink.vertex);
+  if (!localCountOf(sink).empty())
+    varies = std::max(varies, confidence::received);
   // Local work often calls code that is collective only in a state that the caller has ruled out.
   // A test of the rank itself gives no such excuse.
-  float weight = sink.weight * varies *
-                 (varies < confidence::mergedField * confidence::chosenByBranch ? sink.weight : 1);
+  float weight = sink.weight * varies;
+  if (!sink.testsRank && sink.kind == Sink::Kind::Branch)
+    weight = std::max(weight * std::pow(sink.weight, confidence::conditionsHeld(distantBranch)),
+                      std::min(weight * sink.weight, confidence::possible));
+  weight *= dependences.doubtFrom(sink.excuse);
+  // Where only the root can fail, the others are sure to be left waiting.
+  if (sink.isFailure && !sink.testsRank)
+    weight *= confidence::doubtful;
   if (sink.returnsStatus) {
     const StatusUse::Kind fate = statusFates_[sink.site.function];
     if (fate == StatusUse::Kind::EndsJob)
       return 0;
-    if (fate == StatusUse::Kind::PassesOn && sink.reportsError)
+    if (fate == StatusUse::Kind::PassesOn && sink.reportsError &&
+        (!sink.isFailure || sink.testsRank))
       weight *= confidence::doubtful;
   }
   return weight;

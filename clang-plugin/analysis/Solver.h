@@ -3,6 +3,7 @@
 
 #include "clang-plugin/analysis/CallGraph.h"
 #include "clang-plugin/analysis/Dependences.h"
+#include "clang-plugin/analysis/RankVariables.h"
 
 #include <map>
 #include <memory>
@@ -24,6 +25,8 @@ struct Sink {
   Kind kind = Kind::Branch;
   Site site;
   VertexId vertex = none;
+  /// See `Dependences::doubtFrom`.
+  VertexId excuse = none;
   float weight = 1;
   /// The calls down to the collective, and those that the other arm makes in its place.
   TrailId chain = none;
@@ -35,6 +38,10 @@ struct Sink {
   /// Whether the arm without the collective returns a status, and whether it reports first.
   bool returnsStatus = false;
   bool reportsError = false;
+  /// Whether the arms differ only where one fails, in a program that often fails with a status.
+  bool isFailure = false;
+  /// Whether the branch compares the rank itself with something.
+  bool testsRank = false;
 };
 
 /// What a caller does with the status that a call returns.
@@ -67,12 +74,16 @@ public:
   const Summary *summary(FunctionId function) const { return summaries_[function].get(); }
   /// One that takes the context as given, as far as limits allow.
   const Summary *summary(FunctionId function, const Context &context);
+  /// The name by which a branch's condition is a local count, if it is and may vary.
+  std::string_view localCountOf(const Sink &sink) const;
   /// From 0 to 1, how sure the finding is.
   float confidenceOf(const Sink &sink) const;
 
   const Program &program;
   const Models models;
   const CallGraph calls;
+  const RankVariables rankVariables;
+  const llvm::DenseMap<FunctionId, Family> handMade;
   const bool observeBranches;
   const float distantBranch;
   Paths paths;

@@ -47,8 +47,8 @@ struct Known {
 
 enum class Agreement : std::uint8_t { None, Broadcast, Reduction };
 
-/// What MPI or an allocation has said that a value is.
-enum class Meaning : std::uint8_t { None, Rank, RankOrNone, RankCount, NewObject };
+/// What MPI or an allocation has said that a value is. OfRank: a test or a simple formula of it.
+enum class Meaning : std::uint8_t { None, Rank, RankOrNone, OfRank, RankCount, NewObject };
 
 struct Outcome {
   Known known;
@@ -58,6 +58,7 @@ struct Outcome {
   Leaves picker;
   bool pointsToMany = false;
   bool isOneOfSeveral = false;
+  bool accumulates = false;
   Meaning meaning = Meaning::None;
   Agreement agreement = Agreement::None;
 };

@@ -20,6 +20,7 @@ struct Step {
   enum class Kind : std::uint8_t {
     Assigned,
     Chosen,   ///< By a branch.
+    Counted,  ///< As often as a branch or a loop decides.
     Passed,   ///< As an argument.
     Returned, ///< Or written, by the call.
     Called,   ///< On the way to a collective.
@@ -35,6 +36,8 @@ struct Step {
   Kind kind = Kind::Assigned;
   Site site;
   SymbolId symbol = none;
+
+  bool isBranch() const { return kind == Kind::Chosen || kind == Kind::Counted; }
 };
 
 class Trails {

@@ -1,4 +1,4 @@
-// The values of one function, and the search from one of them back to what it depends on.
+// Makes the values of one function, and reads the simple formulas among them.
 #include "clang-plugin/analysis/Values.h"
 
 #include "clang-plugin/analysis/Confidence.h"
@@ -81,6 +81,7 @@ ValueId Values::alias(ValueId value) {
   copy.subject = original.subject;
   copy.meaning = original.meaning;
   copy.sum = original.sum;
+  copy.accumulates = original.accumulates;
   copy.start = original.start;
   copy.isOneOfSeveral = original.isOneOfSeveral;
   copy.commChooser = original.commChooser;
@@ -99,6 +100,13 @@ void Values::inheritAgreement(ValueId to, ValueId from) {
 ValueId Values::weighted(ValueId value, float weight) {
   const ValueId id = alias(value);
   values_[id].leaf.weight = weight;
+  return id;
+}
+
+ValueId Values::counting(ValueId chooser) {
+  const ValueId id = add(mixHash(0xc07, values_[chooser].number), chooser);
+  values_[id].countsPasses = true;
+  values_[id].picksConstant = values_[chooser].picksConstant;
   return id;
 }
 
@@ -124,6 +132,16 @@ ValueId Values::simplify(Operator op, ValueId a, ValueId b) {
       return constant(op == Operator::GreaterEqual);
     if (right.meaning == Meaning::RankCount)
       return add(mixHash(0x1e55, right.number), b);
+  }
+  if (left.meaning == Meaning::Rank && right.known.constant.value_or(0) < 0 &&
+      (op == Operator::Equal || op == Operator::NotEqual))
+    return constant(op == Operator::NotEqual);
+  // `i - first`, in a loop from `first`, counts the passes.
+  if (op == Operator::Subtract && left.start != none && !right.known.constant &&
+      values_[left.start].number == right.number) {
+    const ValueId passes = add(numberOf(op, left, right));
+    values_[passes].start = constant(0);
+    return passes;
   }
   // `(first + n) - first`, and a loop from `first` to `first + n`, depend on `n` alone.
   const ValueId sum = op == Operator::Subtract ? left.sum : op == Operator::Less ? right.sum : none;
@@ -152,10 +170,20 @@ ValueId Values::binary(Operator op, ValueId a, ValueId b) {
   if (op == Operator::Add)
     values_[id].sum = id;
   values_[id].op = op;
+  values_[id].accumulates = op == Operator::Add || op == Operator::Subtract;
+  const bool compares = op >= Operator::Not && op <= Operator::GreaterEqual;
+  if ((left.dependsOnRankAlone() && (compares || right.known.constant)) ||
+      (right.dependsOnRankAlone() && compares))
+    values_[id].meaning = Meaning::OfRank;
+  // A rank that is kept as -1 marks a process outside the communicator that is kept beside it.
+  if (left.meaning == Meaning::RankOrNone && values_[original(a)].isLeaf && right.known.constant &&
+      fold(op, 0, *right.known.constant) == fold(op, INT32_MAX, *right.known.constant) &&
+      fold(op, 0, *right.known.constant) != fold(op, -1, *right.known.constant))
+    values_[id].leaf.weight = confidence::doubtful;
   if (left.known.constant || right.known.constant) {
     const ValueId other = right.known.constant ? a : b;
     Value &result = values_[id];
-    if (op >= Operator::Not && op <= Operator::GreaterEqual)
+    if (compares)
       result.subject = values_[other].subject != none ? values_[other].subject : other;
     inheritAgreement(id, other);
   }
@@ -206,6 +234,7 @@ ValueId Values::oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uin
     result.known.target = commonTarget(result.known.target, value.known.target, number);
     result.picker = mix(result.picker, value.picker);
     result.pointsToMany |= value.pointsToMany;
+    result.accumulates |= value.accumulates;
     result.picksConstant |= value.known.constant.has_value();
     // A rank, or a mark such as -1 for those that have none.
     if (value.meaning == Meaning::Rank && chooser != none && choices.size() == 2 &&
@@ -292,145 +321,6 @@ std::optional<std::int64_t> Values::resultAt(ValueId formula, std::int64_t varia
     return variable;
   (left ? right : left) = resultAt(value.inputs[left.has_value()], variable, depth + 1);
   return left && right ? fold(value.op, *left, *right) : std::nullopt;
-}
-
-std::vector<Colour> Values::settleColours() {
-  constexpr std::size_t maxSteps = 32;
-  std::vector<Colour> settled;
-  for (const auto &[colour, comm] : pendingColours_) {
-    llvm::SmallVector<ValueId, 8> found{colour};
-    for (std::size_t i = 0; i < found.size() && i < maxSteps; ++i) {
-      const Value &value = values_[found[i]];
-      if (value.known.constant)
-        continue;
-      colours_[keyOf(value.number)] = comm;
-      if (!llvm::any_of(settled, [&](const Colour &known) { return known.number == value.number; }))
-        settled.push_back({value.number, value.known.entry, comm});
-      // A choice among constants tells which way its branches went. A condition goes no further.
-      const bool isChoice = value.picksConstant;
-      for (const ValueId input : value.inputs)
-        if (isChoice || keyOf(values_[input].number) == keyOf(value.number))
-          found.push_back(input);
-    }
-  }
-  for (const auto &[number, comm] : colours_)
-    if (!llvm::any_of(settled, [&](const Colour &known) { return keyOf(known.number) == number; }))
-      settled.push_back({number, none, comm});
-  return settled;
-}
-
-void Values::markReduced(ValueId value, TrailId trail, BlockId testedAfter) {
-  if (!values_[value].known.constant)
-    reduced_.try_emplace(keyOf(values_[value].number), Reduction{trail, testedAfter});
-}
-
-TrailId Values::trailTo(std::uint32_t visit) {
-  // Notes keep the steps nearest to the use and to the cause.
-  constexpr std::size_t kept = 3;
-  llvm::SmallVector<ValueId, 8> told;
-  for (; visit != none; visit = visits_[visit].from) {
-    const Value &value = values_[visits_[visit].value];
-    if (value.step.site.function != none || value.leaf.trail != none)
-      told.push_back(visits_[visit].value);
-  }
-  TrailId trail = none;
-  for (std::size_t i = 0; i < told.size(); ++i) {
-    const Value &value = values_[told[i]];
-    if (i >= kept && i + kept < told.size())
-      continue;
-    trail = trails_.join(value.leaf.trail, trail);
-    if (value.step.site.function == none)
-      continue;
-    if (stepTrails_[told[i]] == none)
-      stepTrails_[told[i]] = trails_.single(value.step);
-    trail = trails_.join(stepTrails_[told[i]], trail);
-  }
-  return trail;
-}
-
-Leaves Values::leavesOf(ValueId start, Use use) {
-  if (values_[start].known.constant)
-    return {};
-  // Most searches are for stores and summaries, and those can afford to miss the far ends.
-  const std::size_t maxVisits = use.comm != none ? 600 : 96;
-  const std::size_t maxLeaves = use.comm != none ? 12 : 8;
-  seenIn_.resize(values_.size());
-  stepTrails_.resize(values_.size(), none);
-  ++search_;
-  visits_.assign({{start, 1, none, none}});
-  const auto isLater = [&](std::uint32_t a, std::uint32_t b) {
-    return std::pair(visits_[a].weight, b) < std::pair(visits_[b].weight, a);
-  };
-  const auto reach = [&](ValueId id, float weight, std::uint32_t from, PathId uniformOn) {
-    const Value &value = values_[id];
-    weight *= value.leaf.weight;
-    // Every member of a communicator holds a handle to it, and most likely the object around it.
-    if (const PathId target = value.known.target; use.comm != none && target != none)
-      if (paths_.isAncestor(target, paths_.members(use.comm)) ||
-          (paths_.groupOf(target) && paths_.members(target) == paths_.members(use.comm)))
-        weight *= paths_[target].length == paths_[paths_.members(use.comm)].length
-                      ? 0
-                      : confidence::doubtful;
-    if (uniformOn == none)
-      uniformOn = value.leaf.uniformOn;
-    if (const auto colour = colours_.find(keyOf(value.number));
-        uniformOn == none && colour != colours_.end())
-      uniformOn = colour->second;
-    const bool isCounted = from != none && visits_[from].countsPasses;
-    return Visit{id,
-                 weight,
-                 from,
-                 uniformOn,
-                 (value.leaf.isImplicit && !isCounted) ||
-                     (from != none && visits_[from].isImplicit),
-                 value.countsPasses || (isCounted && value.loopBegin != none)};
-  };
-  visits_.front() = reach(start, 1, none, none);
-
-  Leaves leaves;
-  bool hasBelief = false;
-  llvm::SmallVector<std::uint32_t, 32> queue{0};
-  while (!queue.empty() && visits_.size() < maxVisits + values_[start].inputs.size()) {
-    std::pop_heap(queue.begin(), queue.end(), isLater);
-    const std::uint32_t index = queue.pop_back_val();
-    const Visit visit = visits_[index];
-    const Value &value = values_[visit.value];
-    if (visit.weight < confidence::negligible || value.known.constant ||
-        (use.block >= value.loopBegin && use.block <= value.loopEnd) ||
-        (use.comm != none && visit.uniformOn != none && paths_.isWithin(use.comm, visit.uniformOn)))
-      continue;
-    // A value that is reached both as a colour and as itself counts as itself.
-    const std::uint32_t mark = 2 * search_ + (visit.uniformOn == none);
-    if (seenIn_[visit.value] >= mark)
-      continue;
-    seenIn_[visit.value] = mark;
-
-    if (const auto reduced = reduced_.find(keyOf(value.number));
-        reduced != reduced_.end() && !hasBelief && use.comm != none) {
-      hasBelief = true;
-      const bool ignoresCopy = use.block >= reduced->second.testedAfter;
-      leaves.push_back(
-          {.uniformOn = visit.uniformOn,
-           .weight = visit.weight * (ignoresCopy ? confidence::received : confidence::doubtful),
-           .trail = trails_.join(trailTo(visit.from), reduced->second.trail)});
-    }
-    const auto isSame = [&](const Leaf &leaf) {
-      return leaf.kind == value.leaf.kind && leaf.path == value.leaf.path &&
-             leaf.uniformOn == visit.uniformOn && leaf.weight >= visit.weight;
-    };
-    if (value.isLeaf && (leaves.size() < maxLeaves || value.leaf.kind == Leaf::Kind::Source) &&
-        llvm::none_of(leaves, isSame))
-      leaves.push_back({value.leaf.kind, value.leaf.path, visit.uniformOn, visit.weight,
-                        trailTo(index), visit.isImplicit});
-    for (const ValueId input : value.inputs) {
-      if (seenIn_[input] > 2 * search_ || values_[input].known.constant)
-        continue;
-      visits_.push_back(reach(input, visit.weight, index, visit.uniformOn));
-      queue.push_back(visits_.size() - 1);
-      std::push_heap(queue.begin(), queue.end(), isLater);
-    }
-  }
-  return leaves;
 }
 
 } // namespace mpilint

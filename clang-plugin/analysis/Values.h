@@ -54,8 +54,12 @@ struct Value {
   /// For what ends a loop: its blocks, within which all ranks still there are in step.
   BlockId loopBegin = none;
   BlockId loopEnd = 0;
-  /// Whether it ends the loop of a counter, for which the number of passes is data like any other.
+  /// Whether it decides how often a counter grows, which is then data like any other.
   bool countsPasses = false;
+  /// Whether it is a sum or a difference, on some path.
+  bool accumulates = false;
+
+  bool dependsOnRankAlone() const { return meaning >= Meaning::Rank && meaning <= Meaning::OfRank; }
 };
 
 /// Who asks what a value depends on.
@@ -82,6 +86,8 @@ public:
   /// The same value once more, so that the copy can be given a step or a weight of its own.
   ValueId alias(ValueId value);
   ValueId weighted(ValueId value, float weight);
+  /// The branches behind `chooser`, as they act on a counter.
+  ValueId counting(ValueId chooser);
   /// Depends on both. Either may be `none`.
   ValueId mix(ValueId a, ValueId b);
   ValueId binary(Operator op, ValueId a, ValueId b);
@@ -90,6 +96,10 @@ public:
 
   /// Whether `value` is computed, in a few steps, from `part` or from one of the choices for it.
   bool isMadeFrom(ValueId value, ValueId part) const;
+  bool growsFrom(ValueId value, ValueId before) const {
+    return values_[value].accumulates && !values_[before].known.constant &&
+           isMadeFrom(value, before);
+  }
   /// The result of a reduction that `value` is computed from without a branch, or `none`.
   ValueId reductionIn(ValueId value) const;
   /// Gives `to` the standing of a collective's result if `from` has it.

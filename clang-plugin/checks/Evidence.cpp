@@ -143,6 +143,8 @@ std::string Evidence::describe(const Step &step, const std::string &source) cons
                : fmt::format("{} is computed from '{}' here", it, source);
   case Step::Kind::Chosen:
     return "the value depends on the side that a rank takes at this branch";
+  case Step::Kind::Counted:
+    return "the value grows as often as a rank passes this test";
   case Step::Kind::Passed:
     return fmt::format("the value is passed to '{}' here", calleeName(step.site));
   case Step::Kind::Returned:
@@ -191,7 +193,7 @@ void Evidence::explainCause(const std::vector<Step> &all, std::vector<Note> &not
   }
   std::size_t branches = 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    const bool isBranch = steps[i].kind == Step::Kind::Chosen && ++branches <= maxBranches;
+    const bool isBranch = steps[i].isBranch() && ++branches <= maxBranches;
     if (i >= keptAtEnds && i + keptAtEnds < steps.size() && !isBranch)
       continue;
     const bool hasSource =

@@ -14,7 +14,9 @@ std::uint32_t useOf(const clang::Expr &argument) {
   if (!argument.isGLValue() && !type->isPointerType())
     return type->isRecordType() ? std::uint32_t{Argument::Points} : 0;
   const QualType pointee = argument.isGLValue() ? type : type->getPointeeType();
-  return Argument::Points | (pointee.isConstQualified() ? 0 : std::uint32_t{Argument::Writes});
+  const bool isBuffer = pointee->isVoidType() || pointee->isArithmeticType();
+  return Argument::Points | (pointee.isConstQualified() ? 0 : std::uint32_t{Argument::Writes}) |
+         (isBuffer ? std::uint32_t{Argument::Buffer} : 0);
 }
 
 /// A member that the compiler wrote to copy field by field.

@@ -69,17 +69,12 @@ private:
   void initialize(ExprId target, const clang::Expr *expr);
   void store(ExprId target, ExprId lowered, clang::QualType type);
   void discard(const clang::Expr *expr);
-  void branchOn(const clang::Expr *condition, Label ifTrue, Label ifFalse, std::uint16_t flags = 0);
   ExprId variable(const clang::ValueDecl &decl);
   ExprId thisPointer();
   ExprId lowerReference(const clang::DeclRefExpr &expr);
   ExprId lowerMember(const clang::MemberExpr &expr);
   ExprId lowerCast(const clang::CastExpr &expr, ExprId into);
-  ExprId stepped(const clang::UnaryOperator &expr, ExprId old);
   ExprId constantOrOpaque(const clang::Expr &expr);
-  ExprId lowerUnary(const clang::UnaryOperator &expr);
-  ExprId lowerBinary(const clang::BinaryOperator &expr, ExprId into);
-  ExprId lowerConditional(const clang::AbstractConditionalOperator &expr, ExprId into);
   ExprId lowerList(clang::QualType type, Arguments elements, const clang::FieldDecl *unionField,
                    ExprId into);
   ExprId lowerLambda(const clang::LambdaExpr &expr, ExprId into);
@@ -87,6 +82,13 @@ private:
   ExprId lowerBlock(const clang::StmtExpr &expr);
   ExprId orTemporary(ExprId into) { return into == none ? b_.temporary() : into; }
   static bool isObject(clang::QualType type) { return type->isRecordType() || type->isArrayType(); }
+
+  // Operators.cpp
+  void branchOn(const clang::Expr *condition, Label ifTrue, Label ifFalse, std::uint16_t flags = 0);
+  ExprId stepped(const clang::UnaryOperator &expr, ExprId old);
+  ExprId lowerUnary(const clang::UnaryOperator &expr);
+  ExprId lowerBinary(const clang::BinaryOperator &expr, ExprId into);
+  ExprId lowerConditional(const clang::AbstractConditionalOperator &expr, ExprId into);
 
   // Calls.cpp
   ExprId lowerCall(const clang::CallExpr &call, ExprId into);
@@ -108,19 +110,21 @@ private:
 
   // Library.cpp: `none` leaves the call to the analysis, which takes outputs to follow from inputs.
   ExprId lowerLibraryCall(const LibraryCall &call, ExprId into);
-  ExprId lowerPointerMethod(const LibraryCall &call);
-  ExprId lowerContainerMethod(const LibraryCall &call);
   ExprId lowerLibraryFunction(const LibraryCall &call);
   ExprId lowerAlgorithm(const LibraryCall &call);
   ExprId tupleElement(const LibraryCall &call);
   ExprId tuplePart(ExprId whole, const clang::CXXRecordDecl *record, unsigned index);
   ExprId lowerTuple(clang::QualType type, Arguments arguments, ExprId into);
+  ExprId digest(Arguments arguments);
+
+  // Containers.cpp
+  ExprId lowerPointerMethod(const LibraryCall &call);
+  ExprId lowerContainerMethod(const LibraryCall &call);
   ExprId lowerLibraryConstruct(const clang::CXXConstructExpr &expr, ExprId into);
   void constructForwarded(ExprId target, const LibraryCall &call, clang::QualType type);
   void storeInContainer(const LibraryCall &call, ExprId container);
   void noteSharing(clang::QualType type, std::uint16_t flags);
   void destroyLibraryObject(ExprId object, const clang::CXXRecordDecl &record);
-  ExprId digest(Arguments arguments);
 
   clang::ASTContext &context_;
   Symbols &symbols_;
