@@ -278,13 +278,16 @@ Reference Interpreter::deref(ValueId pointer) {
   return {isNull ? paths_.fresh(value.known.constant ? uniqueNumber(pointer)
                                                      : mixHash(value.number, id_))
                  : value.known.target,
-          value.picker, value.pointsToMany};
+          value.picker, value.pointsToMany, value.element};
 }
 
 ValueId Interpreter::addressOf(Reference place) {
   const ValueId pointer = values_.pointerTo(place.path);
   Value &value = values_[pointer];
   value.pointsToMany = place.isOneOfMany;
+  if (const Path &step = paths_[place.path];
+      step.kind == Path::Kind::Item && place.picker == none && !paths_[step.parent].hasItem)
+    value.element = 0;
   if (place.picker != none) {
     value.picker = place.picker;
     value.inputs.push_back(place.picker);
@@ -309,6 +312,7 @@ Reference Interpreter::locate(ExprId id) {
                  : expr.kind == Expr::Kind::Item ? paths_.child(place.path, Path::Kind::Item)
                                                  : paths_.child(place.path, Path::Kind::Size);
     place.isOneOfMany |= expr.kind == Expr::Kind::Item;
+    place.element = none;
     return place;
   }
   default:
@@ -371,6 +375,11 @@ ValueId Interpreter::evaluate(ExprId id) {
     Value &moved = values_[pointer];
     moved.known.target = element.path;
     moved.pointsToMany = true;
+    const std::uint32_t first =
+        element.isOneOfMany || values_[base].start != none ? element.element : 0;
+    if (const std::int64_t by = values_[index].known.constant.value_or(-1);
+        first != none && by >= 0 && by <= UINT16_MAX && !values_[index].mayBeStale)
+      moved.element = first + by;
     moved.picker =
         values_[index].known.constant ? element.picker : values_.mix(element.picker, index);
     return pointer;

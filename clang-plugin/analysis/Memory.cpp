@@ -105,7 +105,13 @@ ValueId Memory::load(PathId path) {
 }
 
 ValueId Memory::load(Reference from) {
-  const ValueId value = load(from.path);
+  ValueId value = load(from.path);
+  while (from.element != none && values_[value].patch.count != 0) {
+    const Value::Patch patch = values_[value].patch;
+    if (from.element - patch.first < patch.count)
+      return patch.inside;
+    value = patch.outside;
+  }
   if (from.picker == none)
     return value;
   const ValueId picked = values_.alias(value);
@@ -194,8 +200,12 @@ void Memory::write(Reference to, Slot slot) {
   }
   const Slot old = view(state, to.path);
   const Slot *own = find(state, to.path);
-  slot.value = blend(old.value, slot.value, to.picker);
+  const ValueId stored = std::exchange(slot.value, blend(old.value, slot.value, to.picker));
   if (!slot.covers()) {
+    if (to.element != none) {
+      slot.value = values_.alias(slot.value);
+      values_[slot.value].patch = {to.element, 1, stored, old.value};
+    }
     slot.rest = own ? own->rest : none;
     slot.like = own ? own->like : none;
     return put(slot);
@@ -218,6 +228,8 @@ void Memory::fill(Reference to, ValueId value) { write(to, {.value = value, .res
 void Memory::copy(Reference to, Reference from) {
   if (to.path == from.path)
     return;
+  // It may be a copy of many elements.
+  from.element = none;
   Slot whole = view(state, from.path);
   const llvm::SmallVector<Slot, 4> parts = partsOf(from.path);
   whole.value = load(from);

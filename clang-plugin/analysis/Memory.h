@@ -33,6 +33,8 @@ struct Reference {
   ValueId picker = none;
   /// Whether it is one of many that share the path, so that a store leaves the others as they were.
   bool isOneOfMany = false;
+  /// Which of them, if that is a constant.
+  std::uint32_t element = none;
 };
 
 class Memory {

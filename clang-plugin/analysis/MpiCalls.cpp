@@ -258,13 +258,17 @@ void Interpreter::writeReceived(const CallInfo &info, PathId comm, ValueId buffe
   value.agreedIn = block_;
   // Several numbers from the address of one field are the fields that follow it too.
   const Known type = knownArgument(frame.argument(info.find(Role::Type)));
-  const bool spansFields =
-      paths_[place.path].kind == Path::Kind::Field && memory_.partsOf(place.path).empty() &&
-      knownArgument(frame.argument(info.find(Role::Count))).constant.value_or(0) > 1 &&
-      type.target != none &&
-      !llvm::is_contained({"MPI_BYTE", "MPI_CHAR"},
+  const bool countsNumbers =
+      type.target != none && memory_.partsOf(place.path).empty() &&
+      !llvm::is_contained({"MPI_BYTE", "MPI_CHAR", "MPI_2INT"},
                           llvm::StringRef(solver_.program.symbols[paths_[type.target].index].name));
-  if (spansFields)
+  const std::int64_t count =
+      countsNumbers ? knownArgument(frame.argument(info.find(Role::Count))).constant.value_or(0)
+                    : 0;
+  if (count > 0 && count <= UINT16_MAX && place.element != none)
+    value.patch = {place.element, static_cast<std::uint32_t>(count), result,
+                   memory_.load(place.path)};
+  if (count > 1 && paths_[place.path].kind == Path::Kind::Field)
     for (const Slot &sibling : memory_.partsOf(paths_[place.path].parent))
       if (paths_[sibling.path].parent == paths_[place.path].parent &&
           !paths_.groupOf(values_[sibling.value].known.target) &&

@@ -44,6 +44,8 @@ Reference Interpreter::mapPlace(PathId path, CallFrame &frame) {
   default:
     break;
   }
+  // A callee may go on from the element that it is given.
+  place.element = none;
   return frame.places[path] = place;
 }
 

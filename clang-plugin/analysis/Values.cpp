@@ -76,6 +76,7 @@ ValueId Values::alias(ValueId value) {
   copy.known = original.known;
   copy.picker = original.picker;
   copy.pointsToMany = original.pointsToMany;
+  copy.element = original.element;
   copy.mayBeStale = original.mayBeStale;
   copy.mayBeInPlace = original.mayBeInPlace;
   copy.subject = original.subject;

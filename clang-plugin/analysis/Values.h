@@ -23,6 +23,15 @@ struct Value {
   /// For a pointer into an array: the index, and that a store through it changes only a part.
   ValueId picker = none;
   bool pointsToMany = false;
+  /// The same index, where it is a constant.
+  std::uint32_t element = none;
+  /// For what an array holds, if the last store was to a few known elements.
+  struct Patch {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+    ValueId inside = none;
+    ValueId outside = none;
+  } patch;
   /// Whether a constant has been where a pointer that we do not follow could have changed it.
   bool mayBeStale = false;
   bool mayBeInPlace = false;
