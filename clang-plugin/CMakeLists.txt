@@ -17,7 +17,7 @@ add_library(mpilint-analysis STATIC
   analysis/Demands.cpp analysis/Dependences.cpp analysis/ErrorExits.cpp analysis/Exports.cpp
   analysis/ExternalCalls.cpp analysis/FlowGraph.cpp analysis/HandMade.cpp analysis/Imbalances.cpp
   analysis/IndirectCalls.cpp analysis/Interpreter.cpp analysis/Joins.cpp analysis/Leaves.cpp
-  analysis/LocalNames.cpp analysis/Memory.cpp analysis/Models.cpp analysis/MpiCalls.cpp
+  analysis/TellingNames.cpp analysis/Memory.cpp analysis/Models.cpp analysis/MpiCalls.cpp
   analysis/Paths.cpp analysis/Program.cpp analysis/RankVariables.cpp analysis/Solver.cpp
   analysis/Summaries.cpp analysis/UnitFile.cpp analysis/Values.cpp checks/CollectiveInTask.cpp
   checks/DirectMpiCall.cpp checks/Divergence.cpp checks/DivergenceWording.cpp checks/Evidence.cpp

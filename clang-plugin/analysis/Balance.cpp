@@ -198,6 +198,18 @@ void Balance::noteCounterparts(BlockId branch, const std::array<Arm, 2> &arms) {
         known.push_back(branch);
 }
 
+bool Balance::isUsedOnBothSides(PathId comm, BlockId branch) const {
+  constexpr std::size_t maxTried = 16;
+  const auto isAlike = [&](Side guard) { return variableOf_[guard.branch] == variableOf_[branch]; };
+  return paths_.members(comm) == paths_.world ||
+         llvm::any_of(llvm::ArrayRef(occurrences_).take_front(maxTried),
+                      [&](const Occurrence &call) {
+                        const Lane *lane = laneOf(call, comm);
+                        return lane && lane->weight == 1 &&
+                               llvm::none_of(flow_.allGuards(call.block), isAlike);
+                      });
+}
+
 bool Balance::differsOnlyByFailing(PathId comm, BlockId branch) {
   const auto success = [&](BlockId at) {
     return function_.code[siteOf(at).position].outcomeOfSuccess();
@@ -310,6 +322,7 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
     return;
   }
   Imbalance imbalance = describe(view.comm, branch, arms);
+  imbalance.sink.includesOthers = isUsedOnBothSides(view.comm, branch);
   // A collective on the failing side is another matter: the other ranks never get there.
   imbalance.sink.isFailure = !isEqual && differsOnlyByFailing(view.comm, branch) &&
                              llvm::all_of(arms, [&](const Arm &arm) {

@@ -75,6 +75,7 @@ private:
   std::optional<bool> outcomeAt(BlockId branch, std::uint64_t variable, std::int64_t value) const;
   void compareArms(const View &view, BlockId branch, std::vector<Imbalance> &found);
   void noteCounterparts(BlockId branch, const std::array<Arm, 2> &arms);
+  bool isUsedOnBothSides(PathId comm, BlockId branch) const;
   bool differsOnlyByFailing(PathId comm, BlockId branch);
   Imbalance describe(PathId comm, BlockId branch, const std::array<Arm, 2> &arms) const;
   void compareArguments(BlockId branch, std::vector<Imbalance> &found);

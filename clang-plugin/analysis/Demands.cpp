@@ -249,7 +249,13 @@ void Interpreter::connectDemands(const Balance *balance) {
           addSink(sink, trace_.conditions[guard.branch], {guard.branch, pending.use.comm});
       }
     } else {
-      if (sink.kind != Sink::Kind::ArmArguments)
+      // Only another test of the rank can settle a test of the rank.
+      const auto testsRank = [&](BlockId at) {
+        return values_[trace_.conditions[at]].dependsOnRankAlone();
+      };
+      if (sink.kind != Sink::Kind::ArmArguments &&
+          (!sink.testsRank || llvm::any_of(balance->counterparts(pending.use.block), testsRank) ||
+           llvm::is_contained(trace_.narrowed, pending.use.comm)))
         sink.excuse = excuseFor(pending.use, balance);
       addSink(std::move(sink), pending.value, pending.use);
     }

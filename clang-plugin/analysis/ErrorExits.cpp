@@ -248,12 +248,17 @@ void markErrorExits(Program &program) {
     const unsigned count = exits.lookup(idiom);
     return count >= errorConventionSize && 2 * count >= calls.lookup(idiom);
   };
+  // One file of a library shows only a few of them.
+  const bool hasMain = llvm::any_of(program.functions, [&](const Function &function) {
+    return program.symbols[function.symbol].name == "main";
+  });
+  const bool oftenFails = failures >= (hasMain ? errorConventionSize : errorConventionSize / 3);
   for (const Arm &arm : arms)
     if (llvm::any_of(arm.idioms, isConvention))
       arm.branch->flags |= arm.isTakenIfTrue ? Instruction::ErrorIfTrue : Instruction::ErrorIfFalse;
-    else if (arm.fails && failures >= errorConventionSize)
+    else if (arm.fails && oftenFails)
       arm.branch->flags |= arm.isTakenIfTrue ? Instruction::FailsIfTrue : Instruction::FailsIfFalse;
-  if (failures >= errorConventionSize)
+  if (oftenFails)
     llvm::for_each(program.functions, markStatusTests);
 }
 

@@ -127,7 +127,7 @@ Leaves Values::leavesOf(ValueId start, Use use) {
     if (const auto reduced = reduced_.find(keyOf(value.number));
         reduced != reduced_.end() && !hasBelief && use.comm != none) {
       hasBelief = true;
-      const bool ignoresCopy = use.block >= reduced->second.testedAfter;
+      const bool ignoresCopy = use.block >= reduced->second.testedAfter && visit.weight == 1;
       leaves.push_back(
           {.uniformOn = visit.uniformOn,
            .weight = visit.weight * (ignoresCopy ? confidence::received : confidence::doubtful),

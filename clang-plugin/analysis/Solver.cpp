@@ -6,7 +6,6 @@
 #include "clang-plugin/analysis/HandMade.h"
 #include "clang-plugin/analysis/IndirectCalls.h"
 #include "clang-plugin/analysis/Interpreter.h"
-#include "clang-plugin/analysis/LocalNames.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -92,17 +91,25 @@ void Solver::followStatuses() {
     }
 }
 
-std::string_view Solver::localCountOf(const Sink &sink) const {
-  // A whole program shows where its counts come from, and they may be equal on all ranks.
-  const bool mayVary = sink.kind == Sink::Kind::Branch &&
-                       (dependences.likelihood(sink.vertex) >= confidence::negligible ||
-                        dependences.isOpen(sink.vertex));
-  return mayVary ? localCountTestedAt(program, sink.site) : std::string_view();
+TellingName Solver::tellingNameOf(const Sink &sink) const {
+  if (sink.kind != Sink::Kind::Branch)
+    return {};
+  const TellingName found = nameTestedAt(program, sink.site);
+  const bool isRank = found.kind == TellingName::Kind::Rank;
+  // A test of the rank may be what picks the members of a communicator.
+  if (found.name.empty() || (isRank && !sink.includesOthers))
+    return {};
+  // A whole program shows where its values come from, and they may be equal on all ranks.
+  const bool counts = dependences.likelihood(sink.vertex) >= confidence::negligible
+                          ? !isRank || sink.testsRank
+                          : dependences.likelihood(sink.vertex) == 0 && !found.isAmbiguous &&
+                                dependences.isOpen(sink.vertex);
+  return counts ? found : TellingName();
 }
 
 float Solver::confidenceOf(const Sink &sink) const {
   float varies = sink.vertex == none ? 1 : dependences.likelihood(sink.vertex);
-  if (!localCountOf(sink).empty())
+  if (!tellingNameOf(sink).name.empty())
     varies = std::max(varies, confidence::received);
   // Local work often calls code that is collective only in a state that the caller has ruled out.
   // A test of the rank itself gives no such excuse.

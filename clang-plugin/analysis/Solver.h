@@ -4,6 +4,7 @@
 #include "clang-plugin/analysis/CallGraph.h"
 #include "clang-plugin/analysis/Dependences.h"
 #include "clang-plugin/analysis/RankVariables.h"
+#include "clang-plugin/analysis/TellingNames.h"
 
 #include <map>
 #include <memory>
@@ -42,6 +43,8 @@ struct Sink {
   bool isFailure = false;
   /// Whether the branch compares the rank itself with something.
   bool testsRank = false;
+  /// Whether ranks of both sides are known to be members of the communicator.
+  bool includesOthers = false;
 };
 
 /// What a caller does with the status that a call returns.
@@ -74,8 +77,8 @@ public:
   const Summary *summary(FunctionId function) const { return summaries_[function].get(); }
   /// One that takes the context as given, as far as limits allow.
   const Summary *summary(FunctionId function, const Context &context);
-  /// The name by which a branch's condition is a local count, if it is and may vary.
-  std::string_view localCountOf(const Sink &sink) const;
+  /// The name that says that a branch's condition varies, unless the program shows otherwise.
+  TellingName tellingNameOf(const Sink &sink) const;
   /// From 0 to 1, how sure the finding is.
   float confidenceOf(const Sink &sink) const;
 

@@ -50,7 +50,7 @@ private:
 
 /// Whether a reader sees from the condition alone that it differs.
 bool isPlain(const Solver &solver, const Sink &sink) {
-  return sink.testsRank || !solver.localCountOf(sink).empty();
+  return sink.testsRank || !solver.tellingNameOf(sink).name.empty();
 }
 
 /// The solver weighs each field by all its stores. The one way that we would show may be far-fetched
@@ -179,11 +179,15 @@ void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding>
         describeDivergence(solver, evidence, sink, candidate.weight >= confidence::certain);
     const auto [earlier, isNew] = byPlace.try_emplace(finding.place, findings.size());
     if (isNew) {
-      if (const std::string_view count = solver.localCountOf(sink);
-          !count.empty() && solver.dependences.likelihood(sink.vertex) < confidence::certain)
-        finding.notes.push_back(
-            Note{evidence.place(sink.site),
-                 fmt::format("by its name, '{}' is a count that each rank has for itself", count)});
+      // The way to the rank says more than a name, where it is sure or ends in the rank itself.
+      if (const TellingName told = solver.tellingNameOf(sink);
+          !told.name.empty() && !sink.testsRank &&
+          solver.dependences.likelihood(sink.vertex) < confidence::certain)
+        finding.notes.push_back(Note{evidence.place(sink.site),
+                                     fmt::format("by its name, '{}' is {}", told.name,
+                                                 told.kind == TellingName::Kind::Rank
+                                                     ? "the rank"
+                                                     : "a count that each rank has for itself")});
       else
         evidence.explainCause(candidate.cause, finding.notes);
       findings.push_back(std::move(finding));

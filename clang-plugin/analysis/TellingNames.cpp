@@ -1,0 +1,94 @@
+// What the names in a condition say: authors write `nlocal` or `myrank` because each rank has its
+// own.
+#include "clang-plugin/analysis/TellingNames.h"
+
+#include "clang-plugin/analysis/IndirectCalls.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+namespace mpilint {
+namespace {
+
+/// Whether it has a word for "local" and one for a count, as `num_local_rows` and `nloc` do.
+bool namesLocalCount(std::string_view name) {
+  const std::string lowered = llvm::convertToSnakeFromCamelCase(name);
+  bool isLocal = false;
+  bool counts = false;
+  for (llvm::StringRef word : llvm::split(lowered, '_')) {
+    if (llvm::is_contained({"max", "min", "global", "total", "all", "sum"}, word))
+      return false;
+    // As in `nblocal`.
+    const bool isJoined =
+        word.starts_with("n") && (word.consume_back("local") || word.consume_back("loc"));
+    isLocal |= isJoined ? word.size() <= 3 && word != "non" : word == "local" || word == "loc";
+    counts |= isJoined || llvm::is_contained({"n", "m", "num", "number", "nnz", "count", "size",
+                                              "len", "length", "nrows", "ncols"},
+                                             word);
+  }
+  return isLocal && counts;
+}
+
+/// A rank with a qualifier, as `row_rank`, is often the same on a whole communicator.
+bool namesRank(std::string_view name) {
+  const std::string lowered = llvm::convertToSnakeFromCamelCase(name);
+  llvm::StringRef rest = lowered;
+  for (const llvm::StringRef prefix : {"get_", "d_", "g_", "m_"})
+    rest.consume_front(prefix);
+  std::string joined = rest.str();
+  std::erase(joined, '_');
+  return llvm::is_contained({"rank", "myrank", "mpirank", "worldrank", "myid", "mype", "myproc",
+                             "proc", "iam", "me"},
+                            llvm::StringRef(joined));
+}
+
+TellingName nameRead(const Program &program, Site site, ExprId id) {
+  const Function &function = program.functions[site.function];
+  const Expr &expr = function.exprs[id];
+  if (expr.kind == Expr::Kind::Binary) {
+    const Expr &bound = function.exprs[expr.b];
+    const bool isConstant = bound.kind == Expr::Kind::Constant;
+    // A negative value stands for "not set", or "not a member".
+    if (isConstant && (bound.constant() < 0 ||
+                       (bound.constant() == 0 &&
+                        (expr.op == Operator::Less || expr.op == Operator::GreaterEqual))))
+      return {};
+    TellingName found = nameRead(program, site, expr.a);
+    if (found.name.empty())
+      found = nameRead(program, site, expr.b);
+    // An array has a rank too, but it is not 0.
+    found.isAmbiguous |= llvm::StringRef(found.name).equals_insensitive("rank") &&
+                         (!isConstant || bound.constant() != 0);
+    return found;
+  }
+  if (expr.kind != Expr::Kind::Load)
+    return {};
+  const Expr &place = function.exprs[expr.a];
+  SymbolId symbol = nameOf(place);
+  std::string_view name;
+  if (place.kind == Expr::Kind::Local) {
+    name = function.locals[place.a];
+    // A temporary holds the result of a call just before.
+    const Instruction &before = function.code[std::max(site.position, 1U) - 1];
+    if (name.empty() && before.kind == Instruction::Kind::Call && before.place == expr.a)
+      symbol = namedCallee(function, before);
+  }
+  if (symbol != none) {
+    name = program.symbols[symbol].name;
+    name.remove_prefix(name.rfind(':') + 1);
+  }
+  // A `proc` may be a root that all ranks are given.
+  if (namesRank(name))
+    return {TellingName::Kind::Rank, name, llvm::StringRef(name).equals_insensitive("proc")};
+  return namesLocalCount(name) ? TellingName{TellingName::Kind::LocalCount, name} : TellingName();
+}
+
+} // namespace
+
+TellingName nameTestedAt(const Program &program, Site site) {
+  const Instruction &branch = program.functions[site.function].code[site.position];
+  return branch.kind == Instruction::Kind::Branch ? nameRead(program, site, branch.value)
+                                                  : TellingName();
+}
+
+} // namespace mpilint
