@@ -23,6 +23,8 @@ add_library(mpilint-analysis STATIC
   checks/DirectMpiCall.cpp checks/Divergence.cpp checks/DivergenceWording.cpp checks/Evidence.cpp
   checks/Filter.cpp checks/RunChecks.cpp)
 target_link_libraries(mpilint-analysis PUBLIC mpilint-project)
+# As one unit it builds sooner, and the solver's small functions are inlined.
+set_target_properties(mpilint-analysis PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Its structures give every member a default, and name only those that differ.
 target_compile_options(mpilint-analysis PRIVATE -Wno-missing-field-initializers)
 

@@ -60,9 +60,9 @@ Balance::Balance(const Paths &paths, FunctionId id, const Function &function, co
   llvm::sort(comms, [](const auto &a, const auto &b) {
     return std::pair(b.second, a.first) < std::pair(a.second, b.first);
   });
-  all_ = follow(none);
+  all_ = viewOf(none);
   for (const auto &[comm, weight] : comms)
-    lanes_.push_back(follow(comm));
+    lanes_.push_back(viewOf(comm));
 }
 
 llvm::ArrayRef<Occurrence> Balance::occurrencesIn(BlockId block) const {
@@ -76,37 +76,51 @@ std::optional<Sequence> Balance::along(const View &view, BlockId from, BlockId t
   return repeatsCollective ? Sequence::last(0) : view.from[to];
 }
 
-Balance::View Balance::follow(PathId comm, Assumption assumed) {
-  View view{comm, Sequences(flow_.size()), std::vector<std::uint32_t>(flow_.size() + 1)};
-  std::vector<Sequence> own(flow_.size());
-  bool hasLoop = false;
+Balance::View Balance::viewOf(PathId comm) {
+  View view{comm, Sequences(flow_.size()), std::vector<Sequence>(flow_.size()),
+            std::vector<std::uint32_t>(flow_.size() + 1)};
   for (BlockId at = 0; at < flow_.size(); ++at) {
+    Sequence &own = view.own[at];
     for (const Occurrence &occurrence : occurrencesIn(at))
       if (const Lane *lane = laneOf(occurrence, comm); lane || comm == none)
-        own[at] = own[at].then(lane ? lane->sequence : occurrence.collectives.sequence);
+        own = own.then(lane ? lane->sequence : occurrence.collectives.sequence);
     const bool returnsToLoop =
         flow_[at].doomed == flow_[0].doomed && flow_[at].successors != std::array{none, none};
-    view.countBefore[at + 1] = view.countBefore[at] + (!own[at].empty() && returnsToLoop);
-    hasLoop |= flow_[at].loopEnd != none;
+    view.countBefore[at + 1] = view.countBefore[at] + (!own.empty() && returnsToLoop);
   }
+  follow(view, nullptr);
+  return view;
+}
+
+Balance::View Balance::assuming(const View &view, Assumption assumed) {
+  View result{view.comm, Sequences(flow_.size()), view.own, view.countBefore};
+  follow(result, assumed);
+  return result;
+}
+
+void Balance::follow(View &view, Assumption assumed) {
   view.from[flow_.end()] = Sequence();
   // The way round a loop without collectives gets what the last sweep found for its head.
-  for (int sweep = hasLoop ? 3 : 1; sweep > 0; --sweep) {
+  bool hasNewHead = true;
+  for (int sweep = 0; sweep < 3 && std::exchange(hasNewHead, false); ++sweep) {
     budget_ -= flow_.size();
     for (BlockId at = flow_.end(); at-- > 0;) {
+      const Block &block = flow_[at];
+      const std::optional<bool> outcome = assumed && block.isBranch() ? assumed(at) : std::nullopt;
       std::optional<Sequence> rest;
       for (const std::uint32_t side : {0U, 1U}) {
-        const BlockId next = flow_[at].successors[side];
-        const bool isRuledOut = assumed && flow_[at].isBranch() && assumed(at) == (side != 0);
-        if (!flow_.isKept(at, next) || isRuledOut)
+        const BlockId next = block.successors[side];
+        if (!flow_.isKept(at, next) || outcome == (side != 0))
           continue;
         if (const std::optional<Sequence> arm = along(view, at, next))
           rest = rest && *rest != *arm ? rest->either(*arm) : *arm;
       }
-      view.from[at] = own[at].empty() ? rest : own[at].then(rest.value_or(Sequence()));
+      if (!view.own[at].empty())
+        rest = view.own[at].then(rest.value_or(Sequence()));
+      hasNewHead |= block.loopEnd != none && rest != view.from[at];
+      view.from[at] = rest;
     }
   }
-  return view;
 }
 
 Balance::Arm Balance::scan(PathId comm, BlockId branch, BlockId start) {
@@ -147,8 +161,7 @@ std::optional<bool> Balance::outcomeAt(BlockId branch, std::uint64_t variable,
 }
 
 // As in `if (rank == 0) send(); ... if (rank > 0) receive();`
-float Balance::weighOtherTests(PathId comm, BlockId branch) {
-
+float Balance::weighOtherTests(const View &view, BlockId branch) {
   const std::uint64_t variable = variableOf_[branch];
   const auto &[tests, constants] = variables_[variable];
   if (tests < 2 || constants.size() > maxConstants)
@@ -164,10 +177,10 @@ float Balance::weighOtherTests(PathId comm, BlockId branch) {
   if (!isTaken(true) || !isTaken(false))
     return 1;
   const auto sequenceAt = [&](std::int64_t value) {
-    const auto [found, isNew] = cases_.try_emplace({comm, variable, value});
+    const auto [found, isNew] = cases_.try_emplace({view.comm, variable, value});
     if (isNew)
       found->second =
-          follow(comm, [&](BlockId at) { return outcomeAt(at, variable, value); }).from[0];
+          assuming(view, [&](BlockId at) { return outcomeAt(at, variable, value); }).from[0];
     return found->second;
   };
   // The ranks that an outer test keeps away are that test's concern.
@@ -210,7 +223,7 @@ bool Balance::isUsedOnBothSides(PathId comm, BlockId branch) const {
                       });
 }
 
-bool Balance::differsOnlyByFailing(PathId comm, BlockId branch) {
+bool Balance::differsOnlyByFailing(const View &view, BlockId branch) {
   const auto success = [&](BlockId at) {
     return function_.code[siteOf(at).position].outcomeOfSuccess();
   };
@@ -218,11 +231,11 @@ bool Balance::differsOnlyByFailing(PathId comm, BlockId branch) {
     return true;
   if (!canFail_)
     return false;
-  auto view = successes_.find(comm);
-  if (view == successes_.end())
-    view = successes_.emplace(comm, follow(comm, success)).first;
+  auto found = successes_.find(view.comm);
+  if (found == successes_.end())
+    found = successes_.emplace(view.comm, assuming(view, success)).first;
   const auto [first, second] = flow_[branch].successors;
-  return along(view->second, branch, first) == along(view->second, branch, second);
+  return along(found->second, branch, first) == along(found->second, branch, second);
 }
 
 Imbalance Balance::describe(PathId comm, BlockId branch, const std::array<Arm, 2> &arms) const {
@@ -314,7 +327,10 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
         !arms[side].calls[0].lane->waits &&
         llvm::any_of(arms[side].blocks, [&](BlockId block) { return endsInOrder_[block]; }))
       return;
-  const float unexplained = isEqual ? 1 : weighOtherTests(view.comm, branch);
+  // Most of a long function's communicators are one, by several paths.
+  const bool isKnown =
+      !found.empty() && found.back().block == branch && !found.back().suitsTwoRanks;
+  const float unexplained = isEqual || isKnown ? 1 : weighOtherTests(view, branch);
   if (unexplained == 0) {
     // After an early return, the arm is all the rest of the function.
     if (join < flow_.unwindExit())
@@ -324,14 +340,13 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
   Imbalance imbalance = describe(view.comm, branch, arms);
   imbalance.sink.includesOthers = isUsedOnBothSides(view.comm, branch);
   // A collective on the failing side is another matter: the other ranks never get there.
-  imbalance.sink.isFailure = !isEqual && differsOnlyByFailing(view.comm, branch) &&
-                             llvm::all_of(arms, [&](const Arm &arm) {
-                               return llvm::none_of(arm.calls, [&](const Call &call) {
-                                 return flow_[call.occurrence->block].isFailing &&
-                                        !call.occurrence->isCleanup &&
-                                        call.weight >= confidence::certain;
-                               });
-                             });
+  imbalance.sink.isFailure =
+      !isEqual && differsOnlyByFailing(view, branch) && llvm::all_of(arms, [&](const Arm &arm) {
+        return llvm::none_of(arm.calls, [&](const Call &call) {
+          return flow_[call.occurrence->block].isFailing && !call.occurrence->isCleanup &&
+                 call.weight >= confidence::certain;
+        });
+      });
   // One call that several tests lead to, as `rank == 0 || rank == 1` does, is not two parts.
   if (llvm::all_of(arms, [&](const Arm &arm) {
         return arm.calls.empty() || flow_[arm.calls.front().occurrence->block].guards.size() < 2;

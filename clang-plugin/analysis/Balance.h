@@ -49,6 +49,8 @@ private:
     /// `none` for all communicators as one.
     PathId comm;
     Sequences from;
+    /// For each block, its own collectives.
+    std::vector<Sequence> own;
     /// For each block, how many earlier ones hold a collective.
     std::vector<std::uint32_t> countBefore;
   };
@@ -67,16 +69,18 @@ private:
   llvm::ArrayRef<Occurrence> occurrencesIn(BlockId block) const;
   /// Tells of a branch whether its condition is taken to be true, if either is assumed.
   using Assumption = llvm::function_ref<std::optional<bool>(BlockId)>;
-  View follow(PathId comm, Assumption assumed = nullptr);
+  View viewOf(PathId comm);
+  void follow(View &view, Assumption assumed);
+  View assuming(const View &view, Assumption assumed);
   std::optional<Sequence> along(const View &view, BlockId from, BlockId to) const;
   Arm scan(PathId comm, BlockId branch, BlockId start);
   /// From 0 to 1, how much of the branch's imbalance other tests of its variable leave.
-  float weighOtherTests(PathId comm, BlockId branch);
+  float weighOtherTests(const View &view, BlockId branch);
   std::optional<bool> outcomeAt(BlockId branch, std::uint64_t variable, std::int64_t value) const;
   void compareArms(const View &view, BlockId branch, std::vector<Imbalance> &found);
   void noteCounterparts(BlockId branch, const std::array<Arm, 2> &arms);
   bool isUsedOnBothSides(PathId comm, BlockId branch) const;
-  bool differsOnlyByFailing(PathId comm, BlockId branch);
+  bool differsOnlyByFailing(const View &view, BlockId branch);
   Imbalance describe(PathId comm, BlockId branch, const std::array<Arm, 2> &arms) const;
   void compareArguments(BlockId branch, std::vector<Imbalance> &found);
   /// Returns whether they are all that lie before `stop`.

@@ -113,7 +113,7 @@ Slot Interpreter::mergeSlots(PathId path, llvm::ArrayRef<Arrival> arrivals) {
   // A variable that only some ranks have set holds garbage on the rest.
   const bool isDeclared = step.kind == Path::Kind::Local && !function_.locals[step.index].empty() &&
                           locals_[step.index].lastUse >= position_;
-  Slot merged{.root = step.root, .path = path, .recordedNames = 2};
+  Slot merged{.path = path, .root = step.root, .recordedNames = 2};
   llvm::SmallVector<std::pair<BlockId, ValueId>, 4> values;
   llvm::SmallVector<std::pair<BlockId, ValueId>, 4> rests;
   bool covers = false;

@@ -6,10 +6,14 @@
 namespace mpilint {
 namespace {
 
+/// Without branches, which the processor would guess wrong half the time.
 template <class Slots> auto lowerBound(Slots &state, PathId root, PathId path) {
-  return llvm::partition_point(state, [key = std::uint64_t{root} << 32 | path](const Slot &slot) {
-    return slot.key() < key;
-  });
+  const std::uint64_t key = std::uint64_t{root} << 32 | path;
+  auto first = state.begin();
+  std::size_t length = state.size();
+  for (; length > 1; length -= length / 2)
+    first += first[length / 2 - 1].key() < key ? length / 2 : 0;
+  return first + (length == 1 && first->key() < key);
 }
 
 } // namespace
@@ -75,7 +79,7 @@ Slot Memory::view(const State &in, PathId path) {
   const Slot *own = find(in, path);
   if (own && own->covers())
     return *own;
-  Slot slot{.root = paths_[path].root, .path = path, .like = path};
+  Slot slot{.path = path, .root = paths_[path].root, .like = path};
   if (const Slot *cover = findCover(in, path)) {
     slot.rest = cover->rest;
     slot.like = cover->like == none ? none : paths_.rebase(path, cover->path, cover->like);
@@ -101,7 +105,7 @@ Slot Memory::view(const State &in, PathId path) {
 
 ValueId Memory::load(PathId path) {
   const Slot *slot = find(state, path);
-  return slot ? slot->value : view(state, path).value;
+  return slot ? slot->value : findCover(state, path) ? view(state, path).value : initial(path);
 }
 
 ValueId Memory::load(Reference from) {

@@ -6,8 +6,8 @@
 namespace mpilint {
 
 struct Slot {
-  PathId root = none;
   PathId path = none;
+  PathId root = none;
   ValueId value = none;
   /// For a whole object. Each part without a slot of its own depends on `rest`, and holds what the
   /// same part of `like` held on entry.

@@ -36,7 +36,11 @@ private:
 
   Sequence(std::uint64_t a, std::uint64_t b) : a_(a), b_(b) {}
   static std::uint64_t times(std::uint64_t x, std::uint64_t y) {
-    return static_cast<__uint128_t>(x) * y % prime;
+    // 2^61 is 1 modulo the prime.
+    const __uint128_t product = static_cast<__uint128_t>(x) * y;
+    return (static_cast<std::uint64_t>(product & prime) +
+            static_cast<std::uint64_t>(product >> 61)) %
+           prime;
   }
 
   std::uint64_t a_ = 1;
