@@ -2,4 +2,4 @@ mpilint_runtime_sources(ArgumentFaults.cpp Collectives.cpp ControlCollectives.cp
                         DataCollectives.cpp FortranBindings.cpp Lifetime.cpp Offspring.cpp
                         RollCall.cpp Settings.cpp Siblings.cpp)
 mpilint_runtime_sources(ErrorHandlers.cpp PointToPoint.cpp RequestTable.cpp Requests.cpp Stall.cpp
-                        Traffic.cpp OneSided.cpp)
+                        Traffic.cpp OpaqueCalls.cpp)

@@ -79,7 +79,7 @@ int runNumbered(const Intercepted &intercepted, const Arguments &arguments, Comm
 } // namespace
 
 int runControlCollective(const Intercepted &intercepted, const Arguments &arguments) {
-  CallScope scope(intercepted.call, intercepted.returnAddress());
+  CallScope scope(intercepted.call, intercepted.caller);
   const Family family = arguments.info.family;
   const bool releases = family == Family::Free || family == Family::Close;
   const Subject subject(arguments);
@@ -94,7 +94,7 @@ int runControlCollective(const Intercepted &intercepted, const Arguments &argume
 }
 
 int runBarrier(const Intercepted &intercepted, MPI_Comm handle) {
-  CallScope scope(Call::Barrier, intercepted.returnAddress());
+  CallScope scope(Call::Barrier, intercepted.caller);
   Communicator *comm = communicators.find(handle);
   if (!comm) [[unlikely]]
     return runUnfollowed(intercepted, handle);

@@ -109,7 +109,7 @@ int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &c
 
 template <Family TheFamily>
 int runDataCollective(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
-  CallScope scope(intercepted.call, intercepted.returnAddress());
+  CallScope scope(intercepted.call, intercepted.caller);
   Communicator *comm = communicators.find(handle);
   if (!comm) [[unlikely]]
     return runUnfollowed(intercepted, handle);

@@ -16,7 +16,6 @@ struct Intercepted {
   }
 
   int callNative() const { return native_(invoked_); }
-  const void *returnAddress() const { return reinterpret_cast<const void *>(caller.returnAddress); }
 
   Call call;
   Mode mode;

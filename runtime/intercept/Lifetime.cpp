@@ -18,12 +18,12 @@ namespace {
 
 /// Of the call of MPI_Finalize, which the callback below cannot see.
 PathId finalizePath = 0;
-const void *finalizeReturnAddress = nullptr;
+Caller finalizeCaller;
 
 /// MPI_Finalize deletes the attributes of MPI_COMM_SELF, newest first, while MPI still works. Ours
 /// is the oldest, so it runs after the collectives that the program makes from its own.
 int onFinalize(MPI_Comm, int, void *, void *) {
-  CallScope scope(Call::Finalize, finalizeReturnAddress);
+  CallScope scope(Call::Finalize, finalizeCaller);
   Communicator &world = *communicators.find(MPI_COMM_WORLD);
   Signature signature(Call::Finalize, world.members);
   signature.call.path = finalizePath;
@@ -67,7 +67,7 @@ void start() {
 }
 
 template <class Invoked> int onInit(const Invoked &invoked) {
-  refuseOtherMpi(invoked.returnAddress);
+  refuseOtherMpi(reinterpret_cast<const void *>(invoked.caller.returnAddress));
   if (following)
     return invoked.callNative();
   prepareRecord();
@@ -98,8 +98,8 @@ MPILINT_IF_Mpi4(MPILINT_DEFINE, mpilint::onCreateFromGroup, Comm_create_from_gro
   using namespace mpilint;
   if (!following)
     return PMPI_Finalize();
-  finalizeReturnAddress = __builtin_return_address(0);
-  const CallScope scope(Call::Finalize, finalizeReturnAddress);
-  finalizePath = capturePath(MPILINT_CALLER());
+  finalizeCaller = MPILINT_CALLER();
+  const CallScope scope(Call::Finalize, finalizeCaller);
+  finalizePath = capturePath(finalizeCaller);
   return PMPI_Finalize();
 }

@@ -275,7 +275,7 @@ template <class Invoked> int onMessage(const Invoked &invoked) {
   if (!following)
     return invoked.callNative();
   constexpr bool isPoll = Invoked::template has<Role::Flag>;
-  const CallScope scope(Invoked::call, invoked.returnAddress, !isPoll);
+  const CallScope scope(Invoked::call, invoked.caller, !isPoll);
   if constexpr (isPoll)
     progressReductions();
   int result = MPI_SUCCESS;

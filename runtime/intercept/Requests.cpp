@@ -200,7 +200,7 @@ template <class Invoked> int onCompletion(const Invoked &invoked) {
   if (!following)
     return invoked.callNative();
   constexpr bool waits = Invoked::info.family == Family::Wait;
-  const CallScope scope(Invoked::call, invoked.returnAddress, waits);
+  const CallScope scope(Invoked::call, invoked.caller, waits);
   progressReductions();
   const int result = complete(invoked);
   if (threadState.deferredError != 0) [[unlikely]]
@@ -217,7 +217,7 @@ template <class Invoked> int onGetStatus(const Invoked &invoked) {
 template <class Invoked> int onStart(const Invoked &invoked) {
   if (!following)
     return invoked.callNative();
-  const CallScope scope(Invoked::call, invoked.returnAddress);
+  const CallScope scope(Invoked::call, invoked.caller);
   int count = 1;
   MPI_Request *requests = nullptr;
   invoked.template read<Role::RequestCount>(count);
@@ -293,6 +293,11 @@ MPILINT_DEFINE(mpilint::onCompletion, MPI_Testall, Testall, 4)
 MPILINT_DEFINE(mpilint::onCompletion, MPI_Testany, Testany, 5)
 MPILINT_DEFINE(mpilint::onCompletion, MPI_Testsome, Testsome, 5)
 MPILINT_DEFINE(mpilint::onGetStatus, MPI_Request_get_status, Request_get_status, 3)
+#if MPILINT_HAS_MPI41
+MPILINT_DEFINE(mpilint::onGetStatus, MPI_Request_get_status_all, Request_get_status_all, 4)
+MPILINT_DEFINE(mpilint::onGetStatus, MPI_Request_get_status_any, Request_get_status_any, 5)
+MPILINT_DEFINE(mpilint::onGetStatus, MPI_Request_get_status_some, Request_get_status_some, 5)
+#endif
 MPILINT_DEFINE(mpilint::onStart, MPI_Start, Start, 1)
 MPILINT_DEFINE(mpilint::onStart, MPI_Startall, Startall, 2)
 MPILINT_DEFINE(mpilint::onFree, MPI_Request_free, Request_free, 1)

@@ -12,6 +12,8 @@ std::span<const int> listOf(Word address, Word length) {
   return {items, items && length > 0 ? static_cast<std::size_t>(length) : 0};
 }
 
+std::string_view textOf(Word address) { return address ? fromWord<const char *>(address) : ""; }
+
 std::int64_t hashOf(const auto &items) {
   std::uint64_t hash = 0;
   for (const auto item : items)
@@ -78,10 +80,18 @@ std::int64_t settingOf(Role role, Word word, const Arguments &arguments) {
   case Role::ElementType:
     return extentOf(fromWord<MPI_Datatype>(word));
   case Role::Representation:
-    return hashOf(std::string_view(word ? fromWord<const char *>(word) : ""));
+    return hashOf(textOf(word));
   default:
     return word;
   }
+}
+
+bool mustBeEqual(Role role, const Arguments &arguments) {
+  // It is the extent in the file that must agree, and we know only the extent in memory.
+  if (role == Role::ElementType)
+    return textOf(arguments.get<Word>(Role::Representation)) == "native";
+  // Any rank may pass MPI_UNDEFINED instead.
+  return role != Role::SplitType;
 }
 
 /// Ranks may pass different groups, but all members of one must pass that one.
@@ -109,7 +119,7 @@ void addSettings(Signature &signature, const Arguments &arguments, const Members
                                       members.groupSize);
       else if (role == Role::Weights)
         signature.preferEqual(value != 0);
-      else if (role != Role::SplitType) // Any rank may pass MPI_UNDEFINED instead.
+      else if (mustBeEqual(role, arguments))
         signature.requireEqual(value);
     } else if (role == Role::Root) {
       signature.addRoot(static_cast<int>(word));

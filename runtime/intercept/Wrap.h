@@ -29,7 +29,6 @@ template <Call TheCall, class Function> struct Invocation {
   static_assert(std::tuple_size_v<Tuple> == info.parameterCount);
 
   Function *native;
-  const void *returnAddress;
   Caller caller;
   Tuple arguments;
 
@@ -49,10 +48,7 @@ template <Call TheCall, class Function> struct Invocation {
 #define MPILINT_DEFINE(Handler, Symbol, Name, Count)                                               \
   MPILINT_EXPORT int Symbol(MPILINT_LIST_##Count(MPILINT_PARAMETER, P##Symbol)) {                  \
     return Handler(mpilint::Invocation<mpilint::Call::Name, decltype(P##Symbol)>{                  \
-        P##Symbol,                                                                                 \
-        __builtin_return_address(0),                                                               \
-        MPILINT_CALLER(),                                                                          \
-        {MPILINT_LIST_##Count(MPILINT_ARGUMENT, )}});                                              \
+        P##Symbol, MPILINT_CALLER(), {MPILINT_LIST_##Count(MPILINT_ARGUMENT, )}});                 \
   }
 #define MPILINT_DEFINE_COUNTED(...) MPILINT_DEFINE(__VA_ARGS__)
 #define MPILINT_WRAP(Handler, Name, Base, Family, Mode, Needs, ...)                                \
@@ -66,6 +62,13 @@ template <Call TheCall, class Function> struct Invocation {
 #define MPILINT_IF_LargeCount MPILINT_IF_Mpi3
 #else
 #define MPILINT_IF_LargeCount(...)
+#endif
+
+#define MPILINT_HAS_MPI41 (MPI_VERSION * 10 + MPI_SUBVERSION >= 41)
+#if MPILINT_HAS_MPI41
+#define MPILINT_IF_Mpi41 MPILINT_IF_Mpi3
+#else
+#define MPILINT_IF_Mpi41(...)
 #endif
 
 // Open MPI 5 calls itself MPI 3.1, and has all of MPI 4 but the large counts.

@@ -131,7 +131,7 @@ void afterDestructors(int status, void *) {
 /// The program has given its own reason, so nothing is printed; the node's file stays.
 template <class Invoked> int onAbort(const Invoked &invoked) {
   if (isUnexplained() && !reportHandledCrash()) {
-    const CallScope scope(Call::Abort, invoked.returnAddress);
+    const CallScope scope(Call::Abort, invoked.caller);
     unwindHere();
     recordIncident(IncidentKind::Killed,
                    fmt::format("called MPI_Abort with code {}", std::get<1>(invoked.arguments)),

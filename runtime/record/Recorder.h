@@ -2,6 +2,7 @@
 // clock.
 #pragma once
 
+#include "runtime/frames/Capture.h"
 #include "runtime/record/Layout.h"
 
 #include <memory>
@@ -32,11 +33,11 @@ inline record::ThreadRecord &thisThread() {
 class CallScope {
 public:
   /// A test or probe `counts` only once it succeeds, so that a thread that polls is seen as still.
-  CallScope(Call call, const void *returnAddress, bool counts = true) : thread_(thisThread()) {
+  CallScope(Call call, const Caller &caller, bool counts = true) : thread_(thisThread()) {
     record::CurrentCall &current = thread_.current;
     if (current.phase != record::Phase::Outside) [[unlikely]]
       std::construct_at(&outer_.call, current), nested_ = true;
-    current.returnAddress = reinterpret_cast<std::uintptr_t>(returnAddress);
+    current.returnAddress = caller.returnAddress;
     current.communicator = 0;
     current.call = call;
     current.phase = record::Phase::Native;
