@@ -1,5 +1,6 @@
 // The kernels for floats and doubles. Lanes are columns, so the vector width changes no bit.
 #include "runtime/reduce/Fold.h"
+#include "runtime/sum/InstructionSets.h"
 #include "runtime/sum/WideSum.h"
 
 #include <cstring>
@@ -192,15 +193,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mpilint {
 
-HWY_EXPORT(findKernel);
-HWY_EXPORT(scanSums);
-
 FoldKernel detail::findVectorKernel(Arithmetic arithmetic, Real real) {
-  return HWY_DYNAMIC_DISPATCH(findKernel)(arithmetic, real);
+  return MPILINT_DISPATCH(findKernel)(arithmetic, real);
 }
 
 void scanExactly(Real real, Rows rows, std::size_t bytes, OutputRows results) {
-  HWY_DYNAMIC_DISPATCH(scanSums)(real, rows, bytes, results);
+  MPILINT_DISPATCH(scanSums)(real, rows, bytes, results);
 }
 
 } // namespace mpilint

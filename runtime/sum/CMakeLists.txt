@@ -2,7 +2,9 @@ find_package(hwy REQUIRED)
 
 # The arithmetic, shared with the runtime's reproducible reductions.
 add_library(mpilint-arithmetic STATIC Terms.cpp WideSum.cpp)
-target_link_libraries(mpilint-arithmetic PUBLIC mpilint-common hwy::hwy)
+# Only Highway's assertions need its library, which is slow to load.
+target_link_libraries(mpilint-arithmetic PUBLIC mpilint-common
+                      -Wl,--push-state,--as-needed hwy::hwy -Wl,--pop-state)
 # Each operation must round exactly as written, whatever flags the build was given.
 target_compile_options(mpilint-arithmetic PUBLIC -fno-fast-math -ffp-contract=off)
 target_compile_definitions(mpilint-arithmetic PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)")

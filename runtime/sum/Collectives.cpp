@@ -14,6 +14,8 @@ constexpr int commonEnd = (128 - WideSum::lowestExponent) / WideSum::digitBits;
 /// The most sums in one message.
 constexpr std::size_t batchSize = 16;
 
+constexpr double failed = std::numeric_limits<double>::quiet_NaN();
+
 /// How many ranks have seen each thing takes 32 bits, so two counts share a word.
 constexpr int countWords = (WideSum::SeenCount + 1) / 2;
 constexpr int countShift(int what) { return what % 2 * 32; }
@@ -79,19 +81,28 @@ int allreduce(std::span<WideSum> sums, MPI_Comm comm, Company company) {
   return reduceDigits(sums, 0, WideSum::digitCount, comm, fitted);
 }
 
+/// The leading bits settle the rounding, except after heavy cancellation or at a tie.
+std::optional<double> sumLeadingBits(const Terms &terms) {
+  WideSum sum;
+  return sum.roundWithin(addLeadingBits(sum, terms));
+}
+
+std::optional<double> sumLeadingBits(const Terms &terms, MPI_Comm comm) {
+  std::array<WideSum, 2> bounded;
+  auto &[sum, error] = bounded;
+  if (const ErrorBound own = addLeadingBits(sum, terms); own.exponent != ErrorBound::none)
+    error.addScaled(1, own.exponent);
+  if (allreduce(bounded, comm, Company::OneGroup) != MPI_SUCCESS)
+    return failed;
+  return sum.roundWithin(error.asBound());
+}
+
 double globalSum(const Terms &terms, MPI_Comm comm) {
-  constexpr double failed = std::numeric_limits<double>::quiet_NaN();
   const Company company = companyOf(comm);
-  if (company != Company::TwoGroups) {
-    // The leading bits settle the rounding, except after heavy cancellation or at a tie.
-    std::array<WideSum, 2> bounded;
-    auto &[value, error] = bounded;
-    addLeadingBits(value, error, terms);
-    if (allreduce(bounded, comm, company) != MPI_SUCCESS)
-      return failed;
-    if (const std::optional<double> result = roundInterval(value, error))
+  if (company != Company::TwoGroups)
+    if (const std::optional<double> result =
+            company == Company::Alone ? sumLeadingBits(terms) : sumLeadingBits(terms, comm))
       return *result;
-  }
   WideSum sum;
   addExactly(sum, terms);
   return allreduce({&sum, 1}, comm, company) == MPI_SUCCESS ? sum.round<double>() : failed;

@@ -8,6 +8,7 @@
 #include "runtime/sum/Terms.h"
 
 #include "runtime/sum/FloatEnvironment.h"
+#include "runtime/sum/InstructionSets.h"
 
 #include <numeric>
 
@@ -37,6 +38,8 @@ using HalfVector = hn::Vec<Halves>;
 
 constexpr std::size_t maxLanes = 8;
 constexpr std::size_t maxGroup = 4 * maxLanes;
+/// Fewer terms are quicker added one by one.
+constexpr std::size_t fewestForVectors = 6;
 /// A slice is at most 2^51, so this many add up within 63 bits.
 constexpr std::size_t blockLength = 2048;
 constexpr int sliceBits = 52;
@@ -48,6 +51,20 @@ constexpr int errorShift = 53;
 /// Room left above the largest term so far, so that the next block is likely to fit.
 constexpr int headroom = 6;
 constexpr std::size_t prefetchDistance = 512;
+
+/// Read from `maxGroup - n` on, it clears the first n terms of a group.
+constexpr auto skipMasks = [] {
+  std::array<std::uint64_t, 2 * maxGroup> masks{};
+  std::fill(masks.begin() + maxGroup, masks.end(), ~0ULL);
+  return masks;
+}();
+
+/// Four vectors of terms.
+struct Group {
+  const double *x;
+  const double *y;
+  std::size_t skipped; ///< So many at the start have been added already.
+};
 
 /// Slices for terms below 2^top.
 struct Window {
@@ -119,23 +136,35 @@ private:
   int slices_;
 };
 
-/// Sums one array. Unless `Exact`, it keeps two slices and adds a bound on the rest to `error`.
+/// Sums one array of at least `maxGroup` terms. Unless `Exact`, it keeps only two slices.
 template <bool Products, bool Exact> class Summer {
 public:
-  Summer(WideSum &sum, WideSum *error) : sum_(sum), error_(error) {}
+  explicit Summer(WideSum &sum) : sum_(sum) {}
 
-  void run(const Terms &terms) {
-    // A first look, so that the first block is unlikely to be swept twice.
-    fit(sweep(terms.x, terms.y, maxGroup));
+  ErrorBound run(const Terms &terms) {
+    fit(firstLook(terms));
     for (std::size_t done = 0; done < terms.count; done += blockLength)
       addBlock(terms.x + done, Products ? terms.y + done : nullptr,
                std::min(blockLength, terms.count - done));
+    if (droppedBelow_ == ErrorBound::none)
+      return {};
+    return {droppedBelow_ + static_cast<int>(std::bit_width(terms.count))};
   }
 
 private:
   static constexpr int lowestBottom = Products ? -1074 + errorShift : -1074;
   /// Knowing that nothing was dropped settles ties and zero sums. For products it costs too much.
   static constexpr bool findsBottom = Exact || !Products;
+
+  /// So that the first block is unlikely to be swept twice.
+  static HWY_INLINE Range firstLook(const Terms &terms) {
+    HalfVector largest = hn::Zero(Halves());
+    HalfVector smallest = hn::Not(hn::Zero(Halves()));
+    DoubleVector term, error;
+    for (std::size_t index = 0; index < maxGroup; index += hn::Lanes(Doubles()))
+      load<false>({terms.x, terms.y, 0}, index, term, error, largest, smallest);
+    return rangeOf(largest, smallest);
+  }
 
   void addBlock(const double *x, const double *y, std::size_t count) {
     const Range range = sweep(x, y, count);
@@ -156,7 +185,7 @@ private:
     if constexpr (Exact)
       fit(range);
     else if (!findsBottom || range.bottom < window_.bottom())
-      error_->addScaled(static_cast<std::int64_t>(count), window_.bottom());
+      droppedBelow_ = std::max(droppedBelow_, window_.bottom());
   }
 
   Window errorWindow() const {
@@ -209,15 +238,15 @@ private:
     HalfVector largest = hn::Zero(Halves());
     HalfVector smallest = hn::Not(hn::Zero(Halves()));
 
-    const auto addGroup = [&](const double *xs, const double *ys) HWY_ATTR
+    const auto addGroup = [&](const Group &terms, auto skips) HWY_ATTR
         __attribute__((always_inline)) {
           DoubleVector term0, term1, term2, term3, error0, error1, error2, error3;
           HalfVector most = hn::Zero(Halves());
           HalfVector least = hn::Not(hn::Zero(Halves()));
-          load(xs, ys, 0, term0, error0, most, least);
-          load(xs, ys, lanes, term1, error1, most, least);
-          load(xs, ys, 2 * lanes, term2, error2, most, least);
-          load(xs, ys, 3 * lanes, term3, error3, most, least);
+          load<skips>(terms, 0, term0, error0, most, least);
+          load<skips>(terms, lanes, term1, error1, most, least);
+          load<skips>(terms, 2 * lanes, term2, error2, most, least);
+          load<skips>(terms, 3 * lanes, term3, error3, most, least);
           largest = hn::Max(largest, most);
           if constexpr (findsBottom)
             smallest = hn::Min(smallest, least);
@@ -233,36 +262,46 @@ private:
         if constexpr (Products)
           hwy::Prefetch(y + done + prefetchDistance + line);
       }
-      addGroup(x + done, Products ? y + done : nullptr);
+      addGroup({x + done, Products ? y + done : nullptr, 0}, std::false_type());
     }
     if (done < count) {
-      double lastX[maxGroup] = {};
-      double lastY[maxGroup] = {};
-      std::copy(x + done, x + count, lastX);
-      if constexpr (Products)
-        std::copy(y + done, y + count, lastY);
-      addGroup(lastX, lastY);
+      // The last group overlaps the one before, which may be in the previous block.
       done += group;
+      addGroup({x + count - group, Products ? y + count - group : nullptr, done - count},
+               std::true_type());
     }
     values.finish(done, values_);
     if constexpr (Products)
       errors.finish(done, errors_);
+    return rangeOf(largest, smallest);
+  }
 
+  static HWY_INLINE Range rangeOf(HalfVector largest, HalfVector smallest) {
     // Only the upper half of each word is meaningful: its magnitude's leading bits.
     const std::uint64_t most = hn::GetLane(hn::MaxOfLanes(Words(), hn::BitCast(Words(), largest)));
     const std::uint64_t least =
-        hn::GetLane(hn::MinOfLanes(Words(), hn::BitCast(Words(), smallest)));
+        findsBottom ? hn::GetLane(hn::MinOfLanes(Words(), hn::BitCast(Words(), smallest))) : ~0ULL;
     const auto exponentField = [](std::uint64_t doubled) {
       return std::max(static_cast<int>(doubled >> 53), 1);
     };
     return {exponentField(most) - 1022, exponentField(least) - 1075, most == 0};
   }
 
-  static HWY_INLINE void load(const double *x, const double *y, std::size_t index,
-                              DoubleVector &term, DoubleVector &error, HalfVector &most,
-                              HalfVector &least) {
-    const DoubleVector a = hn::LoadU(Doubles(), x + index);
-    const DoubleVector b = Products ? hn::LoadU(Doubles(), y + index) : a;
+  template <bool Skips>
+  static HWY_INLINE DoubleVector loadFrom(const double *values, std::size_t index,
+                                          std::size_t skipped) {
+    const DoubleVector all = hn::LoadU(Doubles(), values + index);
+    if constexpr (!Skips)
+      return all;
+    return hn::And(
+        all, hn::BitCast(Doubles(), hn::LoadU(Words(), &skipMasks[maxGroup - skipped + index])));
+  }
+
+  template <bool Skips>
+  static HWY_INLINE void load(const Group &terms, std::size_t index, DoubleVector &term,
+                              DoubleVector &error, HalfVector &most, HalfVector &least) {
+    const DoubleVector a = loadFrom<Skips>(terms.x, index, terms.skipped);
+    const DoubleVector b = Products ? loadFrom<Skips>(terms.y, index, terms.skipped) : a;
     term = Products ? hn::Mul(a, b) : a;
     if constexpr (Products)
       error = hn::MulSub(a, b, term);
@@ -287,22 +326,34 @@ private:
   Totals errors_;
   Window window_ = {0, 2, lowestBottom};
   WideSum &sum_;
-  WideSum *error_;
+  int droppedBelow_ = ErrorBound::none; ///< No term has lost more than this power of two.
 };
+
+template <bool Products, bool Exact> ErrorBound addAny(WideSum &sum, const Terms &terms) {
+  if (terms.count < fewestForVectors || (Products && !HWY_NATIVE_FMA)) {
+    for (std::size_t i = 0; i < terms.count; ++i)
+      Products ? sum.addProduct(terms.x[i], terms.y[i]) : sum.add(terms.x[i]);
+    return {};
+  }
+  if (terms.count >= maxGroup)
+    return Summer<Products, Exact>(sum).run(terms);
+  // Adding -0 changes no sum, not even the sign of a zero.
+  std::array<double, maxGroup> x, y;
+  x.fill(-0.0);
+  std::copy_n(terms.x, terms.count, x.data());
+  if constexpr (Products) {
+    y.fill(0.0);
+    std::copy_n(terms.y, terms.count, y.data());
+  }
+  return Summer<Products, Exact>(sum).run({x.data(), Products ? y.data() : nullptr, maxGroup});
+}
 
 } // namespace
 
-void addTerms(WideSum &sum, WideSum *error, const Terms &terms) {
-  if (terms.count < maxGroup || (terms.y != nullptr && !HWY_NATIVE_FMA)) {
-    for (std::size_t i = 0; i < terms.count; ++i)
-      terms.y != nullptr ? sum.addProduct(terms.x[i], terms.y[i]) : sum.add(terms.x[i]);
-  } else if (terms.y != nullptr) {
-    error != nullptr ? Summer<true, false>(sum, error).run(terms)
-                     : Summer<true, true>(sum, error).run(terms);
-  } else {
-    error != nullptr ? Summer<false, false>(sum, error).run(terms)
-                     : Summer<false, true>(sum, error).run(terms);
-  }
+ErrorBound addTerms(WideSum &sum, const Terms &terms, bool exact) {
+  if (terms.y != nullptr)
+    return exact ? addAny<true, true>(sum, terms) : addAny<true, false>(sum, terms);
+  return exact ? addAny<false, true>(sum, terms) : addAny<false, false>(sum, terms);
 }
 
 } // namespace mpilint::HWY_NAMESPACE
@@ -311,29 +362,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mpilint {
 
-HWY_EXPORT(addTerms);
-
 void addExactly(WideSum &sum, const Terms &terms) {
   const DefaultFloatEnvironment environment;
-  HWY_DYNAMIC_DISPATCH(addTerms)(sum, nullptr, terms);
+  MPILINT_DISPATCH(addTerms)(sum, terms, true);
 }
 
-void addLeadingBits(WideSum &sum, WideSum &error, const Terms &terms) {
+ErrorBound addLeadingBits(WideSum &sum, const Terms &terms) {
   const DefaultFloatEnvironment environment;
-  HWY_DYNAMIC_DISPATCH(addTerms)(sum, &error, terms);
-}
-
-std::optional<double> roundInterval(const WideSum &sum, const WideSum &error) {
-  if (error.isEmpty())
-    return sum.round<double>();
-  WideSum bound = sum;
-  bound.subtract(error);
-  const auto lower = bound.round<double>();
-  bound.add(error);
-  bound.add(error);
-  if (std::bit_cast<std::uint64_t>(lower) != std::bit_cast<std::uint64_t>(bound.round<double>()))
-    return std::nullopt;
-  return lower;
+  return MPILINT_DISPATCH(addTerms)(sum, terms, false);
 }
 
 } // namespace mpilint

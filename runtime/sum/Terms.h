@@ -4,7 +4,6 @@
 #include "runtime/sum/WideSum.h"
 
 #include <cstddef>
-#include <optional>
 
 namespace mpilint {
 
@@ -18,10 +17,7 @@ struct Terms {
 void addExactly(WideSum &sum, const Terms &terms);
 
 /// Keeps about 95 bits below the largest term, so that its speed does not depend on the terms'
-/// range, and adds a bound on what it drops to `error`.
-void addLeadingBits(WideSum &sum, WideSum &error, const Terms &terms);
-
-/// What every number within `error` of `sum` rounds to, if that is one double.
-std::optional<double> roundInterval(const WideSum &sum, const WideSum &error);
+/// range. Returns a bound on what it drops.
+ErrorBound addLeadingBits(WideSum &sum, const Terms &terms);
 
 } // namespace mpilint

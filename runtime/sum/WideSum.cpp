@@ -1,7 +1,6 @@
 // Adds doubles to the wide sum, and rounds it.
 #include "runtime/sum/WideSum.h"
 
-#include <limits>
 #include <type_traits>
 
 namespace mpilint {
@@ -45,6 +44,33 @@ int carryInto(const std::int64_t *from, std::int64_t *to, int begin, int end) {
     --index;
   return index;
 }
+
+/// A carried copy of a sum's digits.
+class Carried {
+public:
+  explicit Carried(const WideSum &sum)
+      : first(sum.begin()),
+        last(carryInto(sum.digits().data(), digits_.data(), first, sum.end()) - 1) {}
+
+  bool isZero() const { return last < first; }
+  std::int64_t operator[](int index) const { return index >= first ? digits_[index] : 0; }
+
+  /// The first three digits, which hold at least 62 bits, in units of 2^leadingExponent.
+  __int128 leading() const {
+    __int128 value = 0;
+    for (int index = last; index > last - 3; --index)
+      value = (value << WideSum::digitBits) + (*this)[index];
+    return value;
+  }
+  int leadingExponent() const { return WideSum::lowestExponent + (last - 2) * WideSum::digitBits; }
+
+private:
+  std::array<std::int64_t, WideSum::digitCount> digits_;
+
+public:
+  const int first;
+  const int last;
+};
 
 /// Rounds `magnitude * 2^exponent`, which has more bits than `Real` keeps.
 template <class Real> Real roundMagnitude(unsigned __int128 magnitude, int exponent) {
@@ -98,9 +124,9 @@ void WideSum::addProduct(double x, double y) {
   }
 }
 
-void WideSum::addTimes(const WideSum &other, int sign) {
+void WideSum::add(const WideSum &other) {
   for (int index = other.begin(); index < other.end_; ++index)
-    digits_[index] += sign * other.digits_[index];
+    digits_[index] += other.digits_[index];
   use(other.begin(), other.end_);
   seen_ |= other.seen_;
   carry();
@@ -134,25 +160,51 @@ template <class Real> Real WideSum::round() const {
   if (has(PlusInfinity) || has(MinusInfinity))
     return has(PlusInfinity) ? Limits::infinity() : -Limits::infinity();
 
-  std::array<std::int64_t, digitCount> digits;
-  const int first = begin();
-  const int last = carryInto(digits_.data(), digits.data(), first, end_) - 1;
-  if (last < first)
+  const Carried digits(*this);
+  if (digits.isZero())
     return has(MinusZero) && !has(Other) ? -Real(0) : Real(0);
 
-  // Three digits hold at least 62 bits. Of the rest only the sign counts, which is that of its
-  // leading digit: half a unit in that direction rounds the same way.
-  __int128 leading = 0;
-  int index = last;
-  for (; index > last - 3; --index)
-    leading = (leading << digitBits) + (index >= first ? digits[index] : 0);
-  while (index >= first && digits[index] == 0)
+  // Of the rest only the sign counts, which is that of its leading digit: half a unit in that
+  // direction rounds the same way.
+  int index = digits.last - 3;
+  while (index >= digits.first && digits[index] == 0)
     --index;
-  leading = 2 * leading + (index < first ? 0 : digits[index] > 0 ? 1 : -1);
-
-  const int exponent = lowestExponent + (last - 2) * digitBits - 1;
+  const __int128 leading = 2 * digits.leading() + std::clamp<std::int64_t>(digits[index], -1, 1);
+  const int exponent = digits.leadingExponent() - 1;
   return leading < 0 ? -roundMagnitude<Real>(-leading, exponent)
                      : roundMagnitude<Real>(leading, exponent);
+}
+
+std::optional<double> WideSum::roundWithin(ErrorBound error) const {
+  if (error.exponent == ErrorBound::none || !isFinite())
+    return round<double>();
+  const Carried digits(*this);
+  if (digits.isZero())
+    return std::nullopt;
+
+  // Half a digit more makes 78 to 111 bits, and leaves out less than two units.
+  constexpr int extraBits = digitBits / 2;
+  constexpr int widestError = 64;
+  const __int128 leading =
+      (digits.leading() << extraBits) + (digits[digits.last - 3] >> (digitBits - extraBits));
+  const int exponent = digits.leadingExponent() - extraBits;
+  if (error.exponent - exponent > widestError)
+    return std::nullopt;
+  const __int128 slack = 2 + (__int128{1} << std::max(error.exponent - exponent, 0));
+  const __int128 magnitude = leading < 0 ? -leading : leading;
+  const auto lower = roundMagnitude<double>(magnitude - slack, exponent);
+  if (std::bit_cast<std::uint64_t>(lower) !=
+      std::bit_cast<std::uint64_t>(roundMagnitude<double>(magnitude + slack, exponent)))
+    return std::nullopt;
+  return leading < 0 ? -lower : lower;
+}
+
+ErrorBound WideSum::asBound() const {
+  if (end_ == 0)
+    return {};
+  // The digits below the first add less than one to it.
+  const auto width = std::bit_width(static_cast<std::uint64_t>(digits_[end_ - 1]));
+  return {lowestExponent + (end_ - 1) * digitBits + static_cast<int>(width)};
 }
 
 template float WideSum::round() const;

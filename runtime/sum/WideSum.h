@@ -5,9 +5,17 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <span>
 
 namespace mpilint {
+
+/// An error is at most 2^exponent.
+struct ErrorBound {
+  static constexpr int none = std::numeric_limits<int>::min();
+  int exponent = none;
+};
 
 /// Uses integer arithmetic only. All bytes zero is the empty sum.
 class WideSum {
@@ -36,15 +44,17 @@ public:
   }
   void add(double value);
   void addProduct(double x, double y);
-  void add(const WideSum &other) { addTimes(other, 1); }
-  void subtract(const WideSum &other) { addTimes(other, -1); }
+  void add(const WideSum &other);
 
   /// The nearest `float` or `double`, with ties to even.
   template <class Real> Real round() const;
+  /// What every number within that error of this one rounds to, unless that is in doubt.
+  std::optional<double> roundWithin(ErrorBound error) const;
+  /// For a sum of errors, which must have been carried.
+  ErrorBound asBound() const;
 
   void note(Seen what) { seen_ |= 1U << what; }
   bool has(Seen what) const { return (seen_ & (1U << what)) != 0; }
-  bool isEmpty() const { return seen_ == 0; }
 
   /// Brings each digit into [-2^31, 2^31), so that the digits of 2^31 sums can be added as they
   /// are.
@@ -59,7 +69,7 @@ public:
 private:
   static constexpr std::uint32_t carryInterval = 1U << 28;
 
-  void addTimes(const WideSum &other, int sign);
+  bool isFinite() const { return !has(NotANumber) && !has(PlusInfinity) && !has(MinusInfinity); }
   void use(int begin, int end) {
     depth_ = std::max(depth_, digitCount - begin);
     end_ = std::max(end_, end);

@@ -4,7 +4,6 @@
 
 #include <cstring>
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 namespace mpilint::test {
 namespace {
@@ -68,13 +67,11 @@ TYPED_TEST(Fold, MatchesSerialLoopsAndMpfr) {
   for (const std::size_t rowCount : {1, 2, 3, 3, 3, 4, 4, 5, 6, 7, 17, 64, 1024}) {
     for (int kind = 0; kind < kindCount; ++kind) {
       this->generate(random, rowCount, kind);
-      for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+      onEachInstructionSet([&](int set) {
         SCOPED_TRACE(testing::Message()
-                     << rowCount << " rows of kind " << kind << " on " << hwy::TargetName(target));
-        hwy::SetSupportedTargetsForTest(target);
+                     << rowCount << " rows of kind " << kind << " on instruction set " << set);
         this->check();
-      }
-      hwy::SetSupportedTargetsForTest(0);
+      });
     }
   }
 }

@@ -1,6 +1,8 @@
 // Hard inputs for sums, and their correctly rounded results from MPFR.
 #pragma once
 
+#include "runtime/sum/InstructionSets.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -12,6 +14,14 @@
 #include <vector>
 
 namespace mpilint::test {
+
+/// Calls `check` with each instruction set of this machine in force, and ends with the widest.
+template <class Check> void onEachInstructionSet(Check check) {
+  for (int set = 0; set <= static_cast<int>(widestInstructionSet()); ++set) {
+    instructionSet = static_cast<InstructionSet>(set);
+    check(set);
+  }
+}
 
 /// A sum with so many bits that nothing rounds before the end.
 class MpfrSum {

@@ -4,7 +4,6 @@
 
 #include <cfenv>
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 namespace mpilint::test {
 namespace {
@@ -19,9 +18,7 @@ double exactSum(const Terms &terms) {
 
 std::optional<double> boundedSum(const Terms &terms) {
   WideSum sum;
-  WideSum error;
-  addLeadingBits(sum, error, terms);
-  return roundInterval(sum, error);
+  return sum.roundWithin(addLeadingBits(sum, terms));
 }
 
 void expectOnAllTargets(const Terms &terms) {
@@ -30,9 +27,8 @@ void expectOnAllTargets(const Terms &terms) {
     oracle.add(terms.x[i], terms.y != nullptr ? terms.y[i] : 1);
   const std::uint64_t expected = bits(canonical(oracle.round<double>()));
 
-  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
+  onEachInstructionSet([&](int set) {
+    SCOPED_TRACE(testing::Message() << "instruction set " << set);
     WideSum sum;
     addExactly(sum, terms);
     EXPECT_EQ(bits(sum.round<double>()), expected);
@@ -45,8 +41,7 @@ void expectOnAllTargets(const Terms &terms) {
       sum.addProduct(-terms.x[i], terms.y != nullptr ? terms.y[i] : 1);
     sum.carry();
     EXPECT_EQ(sum.end(), 0);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 std::size_t anyLength(std::mt19937_64 &random) {
@@ -103,6 +98,46 @@ TEST(Terms, IgnoresAndKeepsTheCallersRoundingMode) {
   EXPECT_EQ(bits(upward), bits(expected));
   EXPECT_EQ(raised, 0);
   EXPECT_EQ(mode, FE_UPWARD);
+}
+
+TEST(Terms, EveryShortLengthAndEveryTailOfABlock) {
+  std::mt19937_64 random(5);
+  for (const std::size_t start : {0, 2048})
+    for (std::size_t count = start; count <= start + 70 && !HasFailure(); ++count) {
+      SCOPED_TRACE(count);
+      const auto x = hardValues<double>(random, static_cast<int>(count % kindCount), count);
+      const auto y = hardValues<double>(random, 0, count);
+      const std::vector<double> minusZeros(count, -0.0);
+      expectOnAllTargets({x.data(), nullptr, count});
+      expectOnAllTargets({x.data(), y.data(), count});
+      expectOnAllTargets({minusZeros.data(), nullptr, count});
+    }
+}
+
+TEST(WideSum, RoundsWithinAnErrorOnlyIfNoTieIsInReach) {
+  for (int scale = 0; scale < WideSum::digitBits; ++scale)
+    for (const int sign : {1, -1})
+      for (const int side : {1, -1}) {
+        // 2^-70 to one side of the midpoint between 1 and the next double.
+        WideSum sum;
+        sum.addScaled(sign, scale);
+        sum.addScaled(sign, scale - 53);
+        sum.addScaled(sign * side, scale - 70);
+        EXPECT_EQ(sum.roundWithin({scale - 71}),
+                  std::ldexp(sign * (side > 0 ? 1 + 0x1p-52 : 1), scale));
+        EXPECT_FALSE(sum.roundWithin({scale - 70}));
+        EXPECT_FALSE(sum.roundWithin({scale + 200}));
+      }
+}
+
+TEST(WideSum, BoundsASumOfErrors) {
+  for (int exponent = -70; exponent < 0; ++exponent) {
+    WideSum errors;
+    errors.addScaled(5, exponent);
+    errors.carry();
+    EXPECT_GE(errors.asBound().exponent, exponent + 3);
+    EXPECT_LE(errors.asBound().exponent, exponent + 4);
+  }
 }
 
 TEST(WideSum, CarriesThroughRepeatedDoubling) {
