@@ -139,31 +139,30 @@ std::int64_t Operation::grain() const {
   return usesCallback() ? (shortMessage + size_ - 1) / size_ : 1;
 }
 
+Operation::Piece Operation::pieceOf(const void *buffer, Range elements) const {
+  return {advance(buffer, elements.begin * extent_), static_cast<int>(elements.size()),
+          static_cast<int>(elements.size() * size_)};
+}
+
 void Operation::packFrom(const void *buffer, Range elements, std::byte *packed, bool onHost) const {
-  const void *first = advance(buffer, elements.begin * extent_);
-  const auto count = static_cast<int>(elements.size());
-  const auto bytes = static_cast<int>(count * size_);
-  int position = 0;
+  const auto [first, count, bytes] = pieceOf(buffer, elements);
   if (count == 0)
     return;
   if (dense_ && onHost)
     std::memcpy(packed, first, bytes);
-  else if (onHost && first != MPI_BOTTOM)
+  else if (int position = 0; onHost && first != MPI_BOTTOM)
     PMPI_Pack(first, count, type_, packed, bytes, &position, selfComm);
   else
     copyByMessage(first, count, type_, packed, bytes, MPI_PACKED);
 }
 
 void Operation::unpackTo(const std::byte *packed, void *buffer, Range elements, bool onHost) const {
-  void *first = advance(buffer, elements.begin * extent_);
-  const auto count = static_cast<int>(elements.size());
-  const auto bytes = static_cast<int>(count * size_);
-  int position = 0;
+  const auto [first, count, bytes] = pieceOf(buffer, elements);
   if (count == 0)
     return;
   if (dense_ && onHost)
     std::memcpy(first, packed, bytes);
-  else if (onHost && first != MPI_BOTTOM)
+  else if (int position = 0; onHost && first != MPI_BOTTOM)
     PMPI_Unpack(packed, bytes, &position, first, count, type_, selfComm);
   else
     copyByMessage(packed, bytes, MPI_PACKED, first, count, type_);

@@ -54,6 +54,14 @@ public:
   void scan(Rows rows, std::int64_t count, OutputRows results, bool exclusive) const;
 
 private:
+  /// Some elements of a buffer, as MPI takes them.
+  struct Piece {
+    void *first;
+    int count;
+    int packedBytes;
+  };
+
+  Piece pieceOf(const void *buffer, Range elements) const;
   void foldByCallback(Rows rows, std::int64_t count, std::byte *result) const;
   void packFrom(const void *buffer, Range elements, std::byte *packed, bool onHost) const;
   void unpackTo(const std::byte *packed, void *buffer, Range elements, bool onHost) const;
