@@ -10,6 +10,8 @@ int H5Pset_fapl_mpio(hid_t access, MPI_Comm comm, MPI_Info info);
 hid_t H5Fcreate(const char *name, unsigned flags, hid_t creation, hid_t access);
 hid_t H5Gcreate2(hid_t parent, const char *name, hid_t link, hid_t creation, hid_t access);
 hid_t H5Gopen2(hid_t parent, const char *name, hid_t access);
+hid_t H5Oopen_by_idx(hid_t parent, const char *name, int index, int order, long n, hid_t access);
+int H5Dset_extent(hid_t data, const unsigned long *sizes);
 int H5Fclose(hid_t file);
 
 void parallelFile(void) {
@@ -23,6 +25,10 @@ void parallelFile(void) {
     H5Gopen2(file, "fields", 0);
   if (rank == 0)
     H5Gcreate2(group, "header", 0, 0, 0); // expected-warning {{'H5Gcreate2'}}
+  hid_t data = H5Oopen_by_idx(file, ".", 0, 0, 1, 0);
+  unsigned long all[] = {100}, own[] = {100 + rank};
+  H5Dset_extent(data, all);
+  H5Dset_extent(data, own); // expected-warning {{'H5Dset_extent'}}
   H5Fclose(file);
 }
 

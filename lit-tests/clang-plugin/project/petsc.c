@@ -10,6 +10,7 @@ int VecCreateSeq(MPI_Comm comm, int size, Vec *made);
 int VecGetLocalSize(Vec x, int *size);
 int VecGetSize(Vec x, int *size);
 int VecNorm(Vec x, int kind, double *norm);
+int VecStrideMax(Vec x, int start, int *index, double *value);
 int VecDestroy(Vec *x);
 
 void distributed(void) {
@@ -25,6 +26,8 @@ void distributed(void) {
     VecNorm(x, 1, &norm);
   if (local > 0)
     VecNorm(x, 1, &norm); // expected-warning {{'VecNorm'}}
+  VecStrideMax(x, global % 2, 0, &norm);
+  VecStrideMax(x, local % 2, 0, &norm); // expected-warning {{'VecStrideMax'}}
   VecDestroy(&x);
 }
 

@@ -8,6 +8,8 @@ int ncmpi_create(MPI_Comm comm, const char *path, int mode, MPI_Info info, int *
 int ncmpi_def_dim(int file, const char *name, MPI_Offset length, int *dimension);
 int ncmpi_put_var_int(int file, int variable, const int *data);
 int ncmpi_put_var_int_all(int file, int variable, const int *data);
+int ncmpi_put_att_int(int file, int variable, const char *name, int type, MPI_Offset n,
+                      const int *values);
 int ncmpi_close(int file);
 
 void shared(void) {
@@ -16,6 +18,8 @@ void shared(void) {
   ncmpi_create(MPI_COMM_WORLD, "all.nc", 0, MPI_INFO_NULL, &file);
   ncmpi_def_dim(file, "x", 100, &dimension);
   ncmpi_def_dim(file, "y", 10 + rank, &dimension); // expected-warning {{'ncmpi_def_dim'}}
+  ncmpi_put_att_int(file, -1, "axis", 4, 1, &dimension);
+  ncmpi_put_att_int(file, -1, "writer", 4, 1, &rank); // expected-warning {{'ncmpi_put_att_int'}}
   if (rank == 0)
     ncmpi_put_var_int(file, 0, &rank);
   if (rank == 0)
