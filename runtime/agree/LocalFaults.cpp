@@ -8,13 +8,25 @@
 namespace mpilint {
 namespace {
 
-/// Holds this process alone and returns error codes, so that calls can be tried on it.
-MPI_Comm trialComm = MPI_COMM_NULL;
+MPI_Comm privateWorld = MPI_COMM_NULL;
+
+/// Holds this process alone and returns error codes, so that calls can be tried on it. It is no
+/// duplicate of MPI_COMM_SELF, which would run the program's attribute callbacks.
+MPI_Comm makeTrialComm() {
+  MPI_Group self = MPI_GROUP_NULL;
+  MPI_Comm comm = MPI_COMM_NULL;
+  PMPI_Comm_group(MPI_COMM_SELF, &self);
+  PMPI_Comm_create_group(privateWorld, self, 0, &comm);
+  PMPI_Group_free(&self);
+  PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  return comm;
+}
 
 /// MPIs define ops on more types than the standard does, and each on others.
 bool acceptsOp(MPI_Op op, MPI_Datatype type) {
   static std::mutex oneAtATime;
   const std::scoped_lock lock(oneAtATime);
+  static const MPI_Comm trialComm = makeTrialComm();
   char unused = 0;
   return PMPI_Allreduce(MPI_IN_PLACE, &unused, 0, type, op, trialComm) == MPI_SUCCESS;
 }
@@ -30,10 +42,7 @@ bool rejectsSameBuffer([[maybe_unused]] Family family, [[maybe_unused]] const Da
 
 } // namespace
 
-void startLocalFaults() {
-  PMPI_Comm_dup(MPI_COMM_SELF, &trialComm);
-  PMPI_Comm_set_errhandler(trialComm, MPI_ERRORS_RETURN);
-}
+void startLocalFaults(MPI_Comm world) { privateWorld = world; }
 
 bool isRejected(const LocalFault &fault, Call call, const DataCall &data) {
   if (fault.kind == LocalFault::OpMisfit)

@@ -114,7 +114,8 @@ inline LocalFault findLocalFault(const DataCall &data, BufferSizes known) {
 std::string describeFault(const LocalFault &fault, Call call, const DataCall &data,
                           BufferSizes known);
 
-void startLocalFaults();
+/// `world` is the private duplicate.
+void startLocalFaults(MPI_Comm world);
 
 /// Whether this MPI refuses the call, or crashes in it, before it communicates.
 bool isRejected(const LocalFault &fault, Call call, const DataCall &data);

@@ -96,8 +96,8 @@ bool isFatal(int (*get)(Handle, MPI_Errhandler *), Handle object, MPI_Errhandler
 
 } // namespace
 
-void replaceFatalHandlers() {
-  PMPI_Comm_dup(MPI_COMM_SELF, &keeper);
+void replaceFatalHandlers(MPI_Comm privateWorld) {
+  keeper = privateWorld;
   PMPI_Comm_set_errhandler(keeper, MPI_ERRORS_ARE_FATAL);
   PMPI_Comm_create_errhandler(onError<MPI_Comm>, &forCommunicators);
   PMPI_Win_create_errhandler(onError<MPI_Win>, &forWindows);

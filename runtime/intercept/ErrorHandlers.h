@@ -6,8 +6,9 @@
 
 namespace mpilint {
 
-/// For the world and MPI_COMM_SELF; communicators made from them inherit it.
-void replaceFatalHandlers();
+/// For the world and MPI_COMM_SELF; communicators made from them inherit it. The private
+/// duplicate of the world keeps the real handler.
+void replaceFatalHandlers(MPI_Comm privateWorld);
 
 /// For each new window, which inherits no handler.
 void replaceWindowHandler(MPI_Win window);

@@ -43,16 +43,14 @@ void follow(MPI_Comm comm, CommunicatorId id, Members members, std::string_view 
 }
 
 void start() {
-  MPI_Comm world = callTheRoll();
+  const auto [world, isOneNode] = callTheRoll();
   if (!options.check && options.reproducible == Reproducible::Off)
     return;
   rebindFortranLibraries();
-  MPI_Comm node = MPI_COMM_NULL;
-  PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  startRecord(world, node);
+  startRecord(world, isOneNode);
   findWhereBuffersAre();
   startDatatypes();
-  startLocalFaults();
+  startLocalFaults(world);
   startLeaderLinks(world);
   startCommunicators();
   follow(MPI_COMM_WORLD, worldId, worldMembers(), "MPI_COMM_WORLD");

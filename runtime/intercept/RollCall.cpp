@@ -4,6 +4,7 @@
 #include "runtime/options/Options.h"
 #include "runtime/options/Spelling.h"
 #include "runtime/record/Control.h"
+#include "runtime/record/Session.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -54,8 +55,7 @@ MPI_Comm duplicateWorld(int rank) {
   const auto began = Clock::now();
   bool searched = false;
   bool warned = false;
-  for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) {
-    std::this_thread::yield();
+  completeYielding(request, [&] {
     const Seconds waited = Clock::now() - began;
     if (waited > 1s && !std::exchange(searched, true))
       if (const auto bare = findSiblingWithoutRuntime())
@@ -69,7 +69,7 @@ MPI_Comm duplicateWorld(int rank) {
         abortJob(message);
       print("warning", message);
     }
-  }
+  });
   return world;
 }
 
@@ -122,7 +122,7 @@ void refuseOtherMpi(const void *caller) {
   std::_Exit(setupStatus);
 }
 
-MPI_Comm callTheRoll() {
+Roll callTheRoll() {
   std::string problem;
   options = parseOptions("");
   try {
@@ -133,23 +133,23 @@ MPI_Comm callTheRoll() {
     problem = error.what();
   }
   int rank = 0;
+  int size = 0;
   PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  PMPI_Comm_size(MPI_COMM_WORLD, &size);
   MPI_Comm world = duplicateWorld(rank);
 
   // One reduction in the usual case. A bit that is both set and clear marks a difference.
   const std::string settings = settingsText();
   const std::uint64_t hash = std::hash<std::string>()(settings);
-  std::uint64_t bits[] = {hash, ~hash, !problem.empty()};
-  // A blocking call may spin, which takes seconds with many more ranks than processors.
+  std::uint64_t bits[] = {hash, ~hash, !problem.empty(), ranksOnNode() != size};
   MPI_Request request = MPI_REQUEST_NULL;
   PMPI_Iallreduce(MPI_IN_PLACE, bits, std::size(bits), MPI_UINT64_T, MPI_BOR, world, &request);
-  for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
-    std::this_thread::yield();
+  completeYielding(request, [] {});
   if (bits[2] != 0)
     stopOnAny(problem, rank, world);
   if ((bits[0] & bits[1]) != 0)
     stopOnAny(differenceFromFirstRank(settings, rank, world), rank, world);
-  return world;
+  return {world, bits[3] == 0};
 }
 
 } // namespace mpilint

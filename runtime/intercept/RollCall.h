@@ -8,8 +8,13 @@ namespace mpilint {
 /// Ends the process with a message if the program, which called from there, uses another MPI.
 void refuseOtherMpi(const void *caller);
 
-/// Sets `options` and gives a private duplicate of the world. Ends the job with one message if some
-/// rank lacks the runtime, or has bad or different options.
-MPI_Comm callTheRoll();
+struct Roll {
+  MPI_Comm world; ///< A private duplicate.
+  bool isOneNode; ///< If false, only MPI can tell which ranks share a node.
+};
+
+/// Sets `options`. Ends the job with one message if some rank lacks the runtime, or has bad or
+/// different options.
+Roll callTheRoll();
 
 } // namespace mpilint

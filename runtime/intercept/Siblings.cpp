@@ -1,9 +1,11 @@
 #include "runtime/intercept/Siblings.h"
 
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <mpi.h>
 #include <sstream>
 #include <unistd.h>
 
@@ -24,45 +26,80 @@ std::optional<std::string> valueAfter(const std::string &text, const std::string
   return text.substr(begin, text.find(end, begin) - begin);
 }
 
-std::optional<int> rankOf(pid_t process) {
-  const std::string environment = readProc(process, "environ");
-  for (const char *key : {"PMIX_RANK=", "PMI_RANK="})
-    if (const auto value = valueAfter(environment, key, '\0'))
-      return std::atoi(value->c_str());
-  return std::nullopt;
-}
+/// What a launcher has told a process, through PMIx or through PMI.
+struct Assignment {
+  explicit Assignment(pid_t process) {
+    const std::string environment = readProc(process, "environ");
+    const auto value = [&](const char *key) { return valueAfter(environment, key, '\0'); };
+    pmix = {value("PMIX_RANK="), value("PMIX_NAMESPACE=")};
+    pmi = {value("PMI_RANK="), value("PMI_SIZE=")};
+  }
+  bool operator==(const Assignment &) const = default;
 
-/// The launcher's process is the nearest ancestor that has no rank. One may serve spawned jobs too.
-std::pair<pid_t, std::optional<std::string>> jobOf(pid_t process) {
-  const auto name = valueAfter(readProc(process, "environ"), "PMIX_NAMESPACE=", '\0');
-  while (process > 0 && rankOf(process))
+  struct Place {
+    std::optional<std::string> rank, job;
+    bool operator==(const Place &) const = default;
+  } pmix, pmi;
+};
+
+struct Launched {
+  int rank;
+  /// The launcher's process and its name for the job, since one may serve spawned jobs too.
+  std::pair<pid_t, std::optional<std::string>> job;
+};
+
+/// The launcher is the nearest ancestor that was told something else. It may itself be a rank of an
+/// outer job, as Hydra's proxy is under Slurm, and hands that job's variables down.
+std::optional<Launched> launchOf(pid_t process) {
+  const Assignment own(process);
+  if (!own.pmix.rank && !own.pmi.rank)
+    return std::nullopt;
+  do
     process =
         std::atoi(valueAfter(readProc(process, "status"), "PPid:", '\n').value_or("").c_str());
-  return {process, name};
+  while (process > 0 && Assignment(process) == own);
+  const Assignment::Place &place =
+      own.pmix.rank && own.pmix != Assignment(process).pmix ? own.pmix : own.pmi;
+  if (!place.rank)
+    return std::nullopt;
+  return Launched{std::atoi(place.rank->c_str()), {process, place.job}};
 }
 
 } // namespace
 
+std::optional<int> ranksOnNode() {
+  // MPICH can be told to treat one machine as several nodes, which its launcher does not know.
+  for (char **entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+    for (const char *word : {"_CLIQUES=", "_NOLOCAL=", "_NO_LOCAL="})
+      if (std::strstr(*entry, word) != nullptr)
+        return std::nullopt;
+#ifdef OPEN_MPI
+  const char *count = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+#else
+  const char *count = std::getenv("MPI_LOCALNRANKS");
+#endif
+  return count != nullptr ? std::optional(std::atoi(count)) : std::nullopt;
+}
+
 std::optional<int> findSiblingWithoutRuntime() {
-  const std::optional<int> ownRank = rankOf(getpid());
-  if (!ownRank)
+  const std::optional<Launched> own = launchOf(getpid());
+  if (!own)
     return std::nullopt;
-  const auto ownJob = jobOf(getpid());
   std::map<int, bool> hasRuntime;
   std::error_code unreadable;
   for (const auto &entry : std::filesystem::directory_iterator("/proc", unreadable)) {
     const pid_t process = std::atoi(entry.path().filename().c_str());
-    const std::optional<int> rank = process > 0 ? rankOf(process) : std::nullopt;
-    if (!rank || jobOf(process) != ownJob)
+    const std::optional<Launched> other = process > 0 ? launchOf(process) : std::nullopt;
+    if (!other || other->job != own->job)
       continue;
     const std::string maps = readProc(process, "maps");
     if (maps.find("/libmpi") != std::string::npos)
-      hasRuntime[*rank] |= maps.find("/libmpilint-openmpi") != std::string::npos ||
-                           maps.find("/libmpilint-mpich") != std::string::npos;
+      hasRuntime[other->rank] |= maps.find("/libmpilint-openmpi") != std::string::npos ||
+                                 maps.find("/libmpilint-mpich") != std::string::npos;
   }
   std::optional<int> bare;
   for (const auto &[rank, loaded] : hasRuntime) {
-    if (loaded && rank < *ownRank)
+    if (loaded && rank < own->rank)
       return std::nullopt;
     if (!loaded && !bare)
       bare = rank;

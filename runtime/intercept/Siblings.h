@@ -5,6 +5,9 @@
 
 namespace mpilint {
 
+/// How many of the job's ranks the launcher says that it started on this node.
+std::optional<int> ranksOnNode();
+
 /// A rank that has loaded MPI and not the runtime. Of the node's ranks that do have it, only the
 /// lowest gets an answer, so that it is reported once.
 std::optional<int> findSiblingWithoutRuntime();

@@ -1,6 +1,7 @@
 #include "runtime/record/Channel.h"
 
 #include "runtime/record/Recorder.h"
+#include "runtime/record/Session.h"
 
 #include <list>
 #include <map>
@@ -199,11 +200,10 @@ void serveOtherNodes() {
 }
 
 void complete(MPI_Request &request) {
-  for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
+  completeYielding(request, [] {
     if (live.watching || channel->closing)
       serveOtherNodes();
-    std::this_thread::yield();
-  }
+  });
 }
 
 void releaseEverywhere(CommunicatorId id) {

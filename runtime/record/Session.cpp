@@ -171,7 +171,7 @@ void recordPaths() {
 
 void prepareRecord() { noteThreadsBeforeInit(); }
 
-void startRecord(MPI_Comm world, MPI_Comm node) {
+void startRecord(MPI_Comm world, bool isOneNode) {
   privateWorld = world;
   openChannel(world);
   int level = MPI_THREAD_SINGLE;
@@ -179,6 +179,11 @@ void startRecord(MPI_Comm world, MPI_Comm node) {
   placement.threadMultiple = level == MPI_THREAD_MULTIPLE;
   PMPI_Comm_rank(world, &placement.rank);
   PMPI_Comm_size(world, &placement.size);
+
+  // The split has no nonblocking form, and MPICH spins in it.
+  MPI_Comm node = world;
+  if (!isOneNode)
+    PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
 
   JobFacts job;
   if (std::error_code error; placement.rank == 0) {
@@ -194,6 +199,8 @@ void startRecord(MPI_Comm world, MPI_Comm node) {
                   &introductions);
   complete(facts);
   complete(introductions);
+  if (!isOneNode)
+    PMPI_Comm_free(&node);
 
   if (!place(all)) {
     if (live.file != nullptr)
@@ -208,7 +215,7 @@ void startRecord(MPI_Comm world, MPI_Comm node) {
   if (!options.check)
     return noteThreadsAfterInit();
   recordPaths();
-  replaceFatalHandlers();
+  replaceFatalHandlers(world);
   startWatchdog();
   noteThreadsAfterInit();
   installSignalHandlers();

@@ -49,7 +49,7 @@ Abi abiOfCommand(const Words &command) {
 Abi abiOfLauncher() {
   if (std::getenv("OMPI_COMM_WORLD_SIZE"))
     return "openmpi";
-  if (std::getenv("MPI_LOCALNRANKS") || std::getenv("PALS_RANKID"))
+  if (std::getenv("MPI_LOCALNRANKS"))
     return "mpich";
   return std::nullopt;
 }
@@ -76,6 +76,9 @@ std::string findAbi(const fs::path &program, const Words &command) {
     return *abi;
   if (Words installed = install::mpis(); installed.size() == 1)
     return installed.front();
+  // PALS, and the plugins of Slurm and Flux that imitate it, start any MPI, but mostly Cray's.
+  if (std::getenv("PALS_RANKID"))
+    return "mpich";
   throw Failure("cannot tell which MPI '{}' uses; start it with 'mpi-lint run --mpi openmpi' or "
                 "'--mpi mpich'",
                 command.front());
@@ -100,7 +103,8 @@ int runCommand(const Invocation &invocation) {
     execute(command);
 
   std::string name = program->filename();
-  if (name.starts_with("mpiexec") || name.starts_with("mpirun") || name == "srun")
+  if (name.starts_with("mpiexec") || name.starts_with("mpirun") || name == "srun" ||
+      name == "aprun" || name == "jsrun" || name == "orterun" || name == "prterun")
     throw Failure("the launcher goes first: '{} ... mpi-lint run PROGRAM'", name);
 
   fs::path runtime = install::runtime(invocation.mpi.empty() ? findAbi(*program, command)

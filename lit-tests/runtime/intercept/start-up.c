@@ -15,6 +15,10 @@
 // RUN:   | FileCheck %s --check-prefix PARTLY --implicit-check-not mpi-lint:
 // PARTLY: mpi-lint: error: rank 2 has not loaded the runtime; start every program of the job with
 
+// The launcher may itself be a rank of another job, and hand that job's variables down.
+// RUN: %if mpich %{ %exits 2 env PMIX_RANK=0 PMIX_NAMESPACE=outer %mpiexec -n 2 mpi-lint run %t : \
+// RUN:   -n 1 %t | FileCheck %s --check-prefix PARTLY --implicit-check-not mpi-lint: %}
+
 // RUN: %if both-mpis %{ %exits 2 %mpiexec -n 1 mpi-lint run \
 // RUN:   --mpi $(test %mpi = mpich && echo openmpi || echo mpich) %t \
 // RUN:   | FileCheck %s --check-prefix WRONG -DMPI=%mpi %}
@@ -26,6 +30,9 @@
 
 // The runtime exports nothing that could clash with the program's own names.
 // RUN: nm -D --defined-only %runtime | not grep -vE ' (MPIX?|_*mpilint)_'
+
+// Highway's library takes milliseconds to load.
+// RUN: %if !sanitizer %{ readelf -d %runtime > %t.needed && not grep libhwy %t.needed %}
 #include <mpi.h>
 #include <stdio.h>
 
