@@ -8,6 +8,9 @@
 #include <cerrno>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <functional>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace mpilint {
 
@@ -19,6 +22,12 @@ namespace {
 fs::path sharedMemoryFolder() {
   const char *text = std::getenv(optionsVariable);
   return parseOptions(text != nullptr ? text : "").shmDir;
+}
+
+/// Of a link itself, not of its target.
+std::optional<uid_t> ownerOf(const fs::path &path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 ? std::optional(status.st_uid) : std::nullopt;
 }
 
 std::vector<fs::path> recordsIn(const fs::path &folder) {
@@ -116,9 +125,16 @@ Snapshot readLatestRecord(const fs::path &folder) {
       newest = files;
     }
   };
-  consider(recordsIn(folder));
+  // In a folder that all may write to, another user's entry must not stand in for ours.
+  const auto isNotPlanted = [host = ownerOf(folder / ".")](const fs::path &path) {
+    return ownerOf(path) == geteuid() || ownerOf(path) == host;
+  };
+  std::vector<fs::path> loose = recordsIn(folder);
+  std::erase_if(loose, std::not_fn(isNotPlanted));
+  consider(loose);
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
-    if (entry->path().filename().native().starts_with(runFolderPrefix))
+    if (entry->path().filename().native().starts_with(runFolderPrefix) &&
+        isNotPlanted(entry->path()))
       consider(recordsIn(entry->path()));
   for (const LocalJob &job : findLocalJobs())
     if (!job.live)
