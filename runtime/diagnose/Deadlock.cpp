@@ -68,14 +68,15 @@ bool isBlocked(const Waiter *waiter, const Assumptions &assumptions) {
   if (waiter == nullptr || waiter->hasWayOut)
     return false;
   const Need need = waiter->thread->need;
-  // Only our own waits are known to drive MPI's progress, and to end for no other reason.
+  // Only our own waits are known to drive MPI's progress, and to end for no other reason. But no
+  // progress can end a collective without the ranks that its result depends on.
   const bool isOurs = need != Need::Nothing && need != Need::Polling;
-  return (isOurs || assumptions.suspicious) &&
+  return (isOurs || waiter->isInLibrary || assumptions.suspicious) &&
          (!assumptions.isSettled || assumptions.isSettled(*waiter));
 }
 
 Circuit::Gate gateOf(Circuit &circuit, const Waiter &waiter, const Assumptions &assumptions) {
-  const bool needsAll = !waiter.isAdded() || assumptions.addedWaitsHold;
+  const bool needsAll = (!waiter.isAdded() && !waiter.isInLibrary) || assumptions.addedWaitsHold;
   std::vector<Circuit::Gate> cleared;
   for (const Obstacle &obstacle : waiter.obstacles) {
     std::vector<Circuit::Gate> needs;
@@ -102,10 +103,11 @@ std::vector<const Waiter *> Waits::stuck(const Assumptions &assumptions) const {
       return false;
     bool blocked = false;
     for (const ThreadSnapshot &thread : rank.threads) {
-      if (isBlocked(find(thread), assumptions)) {
+      if (const Waiter *waiter = find(thread); isBlocked(waiter, assumptions)) {
         blocked = true;
-        if (rank.threadMultiple && !thread.alone && !assumptions.suspicious &&
-            thread.current.call != Call::Finalize)
+        // Only a thread in one of our waits keeps `alone` up to date.
+        if (rank.threadMultiple && (!thread.alone || waiter->isInLibrary) &&
+            !assumptions.suspicious && thread.current.call != Call::Finalize)
           return true;
       } else if (thread.inCall()) {
         return true;

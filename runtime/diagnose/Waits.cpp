@@ -44,6 +44,10 @@ void Waits::addWaiter(const RankSnapshot &rank, const ThreadSnapshot &thread) {
       if (auto obstacle =
               collectiveObstacle(rank, thread.current.communicator, thread.current.number))
         waiter.obstacles.push_back(*obstacle);
+    // From the history, since `current` may have been copied between two of its stores.
+    const CollectiveCall *call = thread.collective();
+    waiter.isInLibrary = thread.need == Need::Nothing && !waiter.isAdded() && call != nullptr &&
+                         call->call == thread.current.call && info.mode == Mode::Blocking;
   } else if (thread.need != Need::Nothing) {
     waiter.anyObstacle = thread.need != Need::AllRequests;
     waiter.hasWayOut = thread.need == Need::Unknown;

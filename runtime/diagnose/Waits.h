@@ -25,6 +25,8 @@ struct Waiter {
   std::vector<Obstacle> obstacles;
   bool anyObstacle = false; ///< Clearing one of them would be enough.
   bool hasWayOut = false;   ///< As for a Waitany, one of whose messages is on its way.
+  /// It is in a blocking collective of the MPI library's, as after our wait was released.
+  bool isInLibrary = false;
 
   bool isAdded() const { return thread->current.phase == record::Phase::Added; }
 };

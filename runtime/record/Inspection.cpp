@@ -43,6 +43,13 @@ void checkNeighboursLive() {
   }
 }
 
+/// After a mismatch that was let pass, the numbers no longer tell which calls the library pairs.
+bool isTrusted(const Waiter &waiter) {
+  return !waiter.isInLibrary || !hasSuppressions(IncidentKind::CollectiveMismatch);
+}
+
+constexpr const char *deadlockText = "ranks wait for each other";
+
 void release(const std::vector<const Waiter *> &stuck) {
   std::set<CommunicatorId> communicators;
   for (const Waiter *waiter : stuck) {
@@ -96,8 +103,9 @@ bool Inspection::judge(const Snapshot &snapshot) {
   };
   const auto hasStayed = [&](const Waiter &waiter) {
     const auto before = suspects_.find(key(waiter));
-    return suspects_.empty() ||
-           (before != suspects_.end() && before->second.calls == waiter.thread->calls);
+    return isTrusted(waiter) &&
+           (suspects_.empty() ||
+            (before != suspects_.end() && before->second.calls == waiter.thread->calls));
   };
   const Waits waits(snapshot);
   const auto stuck = waits.stuck({.isSettled = hasStayed});
@@ -106,7 +114,8 @@ bool Inspection::judge(const Snapshot &snapshot) {
 
   if (stuck.size() == suspects_.size()) {
     if (std::ranges::any_of(stuck, [&](const Waiter *waiter) {
-          return waiter->thread->polls - suspects_[key(*waiter)].polls < leastPolls;
+          return !waiter->isInLibrary &&
+                 waiter->thread->polls - suspects_[key(*waiter)].polls < leastPolls;
         }))
       return true;
     ++confirmations_;
@@ -121,9 +130,29 @@ bool Inspection::judge(const Snapshot &snapshot) {
   }
 
   if (live.watching && !waits.stuck({.addedWaitsHold = false, .isSettled = hasStayed}).empty())
-    failJob({.kind = IncidentKind::Deadlock, .text = "ranks wait for each other"});
+    failJob({.kind = IncidentKind::Deadlock, .text = deadlockText});
   release(stuck);
   return false;
+}
+
+void failIfLibraryIsDeadlocked(std::chrono::milliseconds age) {
+  SnapshotBuilder builder;
+  builder.add(packImage(live.file->bytes(), Detail::Brief));
+  const Snapshot snapshot = std::move(builder).finish();
+  const Waits waits(snapshot);
+  // All these were in their present calls at one instant, so the copy cannot have torn them apart.
+  const auto hasStayed = [&](const Waiter &waiter) {
+    return waiter.isInLibrary && isTrusted(waiter) && waiter.thread->stillMs >= age.count();
+  };
+  const auto stuck = waits.stuck({.addedWaitsHold = false, .isSettled = hasStayed});
+  if (stuck.empty())
+    return;
+  ThreadRecord thread;
+  thread.index = stuck[0]->thread->index;
+  recordIncident(IncidentKind::Deadlock, deadlockText, thread, 0, 0,
+                 live.rank(placement.localRankOfRank[stuck[0]->rank->rank]));
+  reportFatal(Reach::Folder);
+  abortJob(faultStatus);
 }
 
 bool isPollingInVain() {

@@ -8,7 +8,7 @@ namespace mpilint::record {
 
 /// The nodes' records are not copied at one instant, and MPI may hold messages that only progress
 /// brings out. So a proof needs the same threads to be stuck in the same calls in several snapshots
-/// running, each having driven progress in between.
+/// running, each having driven progress in between unless it is in a collective of the library's.
 class Inspection {
 public:
   /// Never waits, unless it has a proof: then it ends the job, or releases our own waits. False
@@ -31,6 +31,10 @@ private:
   int rounds_ = 0;
   int confirmations_ = 0;
 };
+
+/// For the watchdog, when no rank is in a wait of ours and could search. Ends the job if threads of
+/// this node that have been in the library's collectives for that long need each other.
+void failIfLibraryIsDeadlocked(std::chrono::milliseconds age);
 
 /// Whether the calling thread, which polls, looks deadlocked. It waits for the other nodes.
 bool isPollingInVain();

@@ -1,6 +1,7 @@
 #include "runtime/record/Watchdog.h"
 
 #include "runtime/options/Options.h"
+#include "runtime/record/Inspection.h"
 #include "runtime/record/Recorder.h"
 #include "runtime/record/Timeout.h"
 
@@ -15,6 +16,7 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr auto period = 250ms;
+constexpr auto inspectAfter = 1s;
 
 pthread_t watchdog{};
 std::atomic<bool> running = false;
@@ -25,15 +27,19 @@ class Watch {
 public:
   void look() {
     now_ = Clock::now();
+    foundNewStall_ = false;
     for (int local = 0; local < std::ssize(placement.localRanks); ++local)
       live.forEach<ThreadRecord>(local, ChunkKind::Thread,
                                  [&](ThreadRecord &thread) { lookAt(live.rank(local), thread); });
+    if (foundNewStall_)
+      failIfLibraryIsDeadlocked(inspectAfter);
   }
 
 private:
   struct Seen {
     std::uint64_t calls = 0;
     Clock::time_point since;
+    bool inspected = false;
     bool timedOut = false;
   };
 
@@ -58,14 +64,20 @@ private:
                          call.mode != Mode::Nonblocking &&
                          (options.onTimeout == OnTimeout::Abort || !call.has(Role::File));
     // A rank in one of our waits can reach the other nodes, so it is given the first word.
-    if (isStuck && !seen.timedOut && still > options.timeout + 2s &&
-        now_ - live.control->waitedAt.load() > 1s && !live.control->isEnding()) {
+    if (!isStuck || now_ - live.control->waitedAt.load() <= 1s || live.control->isEnding())
+      return;
+    // Without a release, every member had come before the library was called.
+    if (still > inspectAfter && thread.current.communicator != 0 &&
+        live.control->isReleased(thread.current.communicator))
+      foundNewStall_ |= !std::exchange(seen.inspected, true);
+    if (!seen.timedOut && still > options.timeout + 2s) {
       seen.timedOut = true;
       reportTimeout(rank, thread, seen.since, Reach::Folder);
     }
   }
 
   Clock::time_point now_;
+  bool foundNewStall_ = false;
   std::unordered_map<const ThreadRecord *, Seen> seen_;
 };
 

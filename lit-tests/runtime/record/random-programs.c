@@ -3,7 +3,7 @@
 // All ranks draw one list of steps and each plays its part, so the program is correct even where
 // every send synchronises. Some ranks sleep for long enough that the others look for a deadlock. A
 // planted fault makes one receive impossible; wherever the ranks then end up, it must be found.
-// That is by a proof, unless a collective is released first and then hangs inside the library.
+// That is by a proof, unless a released collective hangs on a rank that only relays its data.
 // RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir && %mpicc -O1 %s -o app
 // RUN: %exits 0 %mpiexec -n 4 mpi-lint run ./app 1 | count 0
 // RUN: %exits 0 %on_nodes 0,1,1,0 mpi-lint run ./app 2 | count 0

@@ -1,6 +1,8 @@
-#include "lit-tests/unit/record/ReadAnything.h"
 #include "lit-tests/unit/record/Synthetic.h"
+#include "runtime/diagnose/Diagnose.h"
+#include "runtime/diagnose/SnapshotBuilder.h"
 #include "runtime/diagnose/Suppressions.h"
+#include "runtime/diagnose/Text.h"
 #include "runtime/diagnose/Waits.h"
 #include "runtime/options/Options.h"
 #include "runtime/record/NodeFile.h"
@@ -23,6 +25,13 @@ Snapshot snapshotOf(const SyntheticJob &job, int skippedNode = -1) {
     if (node != skippedNode)
       builder.add(job.image(node));
   return std::move(builder).finish();
+}
+
+std::string readAnything(ByteView bytes) {
+  SnapshotBuilder builder;
+  builder.add(bytes);
+  const Report report = diagnose(std::move(builder).finish());
+  return problemsText(report) + statusText(report, {.everything = true});
 }
 
 std::size_t stuckCount(const Snapshot &snapshot) { return Waits(snapshot).stuck({}).size(); }
@@ -83,6 +92,69 @@ TEST_F(Proof, AWildcardNeedsOnlyOneRankThatMoves) {
 }
 
 TEST_F(Proof, SilenceIsNoEvidence) { EXPECT_EQ(stuckCount(snapshotOf(job, 1)), 0U); }
+
+/// As after our waits were released: all but the culprit are in collectives of the library's.
+class ProofThroughLibrary : public Proof {
+protected:
+  ProofThroughLibrary() {
+    for (RankSnapshot &rank : snapshot.ranks)
+      if (rank.threads[0].collective() != nullptr)
+        become(rank.threads[0], Call::Allreduce);
+  }
+
+  static void become(ThreadSnapshot &thread, Call call, int root = CollectiveCall::noRank) {
+    History history = *thread.history;
+    history.back().call.call = thread.current.call = call;
+    history.back().call.root = root;
+    history.back().call.values[CollectiveCall::SendBytes] = 8;
+    thread.history = std::make_shared<const History>(history);
+    thread.current.phase = Phase::Native;
+    thread.need = Need::Nothing;
+  }
+  std::size_t provenCount() const {
+    return Waits(snapshot).stuck({.addedWaitsHold = false}).size();
+  }
+};
+
+TEST_F(ProofThroughLibrary, HoldsWhereTheResultNeedsAStuckRank) { EXPECT_EQ(provenCount(), 200U); }
+
+TEST_F(ProofThroughLibrary, FailsWhereTheLibraryMayReturn) {
+  for (const Call call : {Call::Bcast, Call::Gatherv, Call::Allreduce_init, Call::Iallreduce}) {
+    const std::vector<int> &row =
+        *snapshot.communicator(sender.threads[0].current.communicator)->members;
+    become(sender.threads[0], call, std::ranges::find(row, sender.rank) - row.begin());
+    EXPECT_EQ(provenCount(), 0U) << callInfo(call).name;
+  }
+}
+
+TEST_F(ProofThroughLibrary, FailsIfAnotherThreadMayCallMpi) {
+  sender.threadMultiple = sender.threads[0].alone = true;
+  EXPECT_EQ(provenCount(), 0U);
+}
+
+std::uint32_t digestOfFirst(const std::vector<std::string_view> &names, std::size_t count) {
+  std::uint32_t digest = 0;
+  for (const std::string_view name : std::span(names).first(std::min(count, names.size())))
+    for (const char letter : std::string(name) + ' ')
+      digest = digest * 31 + letter;
+  return digest;
+}
+
+// Records of version 1 hold places in these tables. If this fails, move the new row to the end.
+TEST(Format, TablesOnlyGrowAtTheEnd) {
+  std::vector<std::string_view> calls, types, ops, incidents;
+#define MPILINT_CALL(Name, ...) calls.emplace_back(#Name);
+#include <mpilint/Calls.def>
+#define MPILINT_TYPE(Name, ...) types.emplace_back(#Name);
+#define MPILINT_OP(Name, ...) ops.emplace_back(#Name);
+#include "runtime/agree/Predefined.def"
+#define MPILINT_INCIDENT(Kind, ...) incidents.emplace_back(#Kind);
+#include "runtime/record/Incidents.def"
+  EXPECT_EQ(digestOfFirst(calls, 323), 2020769991U);
+  EXPECT_EQ(digestOfFirst(types, 60), 4042469681U);
+  EXPECT_EQ(digestOfFirst(ops, 14), 2085308385U);
+  EXPECT_EQ(digestOfFirst(incidents, 16), 3322256973U);
+}
 
 TEST(Reader, SurvivesDamage) {
   const Image whole = SyntheticJob{30, 30}.image(0);
