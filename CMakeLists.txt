@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(mpi-lint VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MPILINT_RUNTIME_ONLY "Build without LLVM: no plugin and no 'mpi-lint check'" OFF)
+set(MPILINT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -12,6 +13,10 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(MPILINT_SANITIZE)
+  add_compile_options(-fsanitize=${MPILINT_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${MPILINT_SANITIZE})
+endif()
 
 # The build tree mirrors the install, so that one set of relative paths serves both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

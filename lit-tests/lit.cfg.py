@@ -39,15 +39,27 @@ config.environment.update(
     OMPI_MCA_btl="self,vader",
     OMPI_MCA_odls_base_sigkill_timeout="0",
 )
+if config.sanitizers:
+    # The tests crash on purpose, MPI leaks, and ThreadSanitizer's own status is the runtime's 66.
+    common = "exitcode=99:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0"
+    for tool, options in {
+        "ASAN": "detect_leaks=0",
+        "UBSAN": "print_stacktrace=1",
+        "TSAN": f"halt_on_error=1:suppressions={support}/thread-sanitizer.supp",
+    }.items():
+        name = f"{tool}_OPTIONS"
+        config.environment[name] = f"{common}:{options}:{os.environ.get(name, '')}"
 
 
 def mpi_substitutions(abi: str, mpi: dict[str, str]) -> list[tuple[str, str]]:
     launcher = f"timeout -k 5 60 {mpi['EXEC']}" + (" --oversubscribe" if abi == "openmpi" else "")
     includes = " ".join(f"-isystem {folder}" for folder in mpi["INCLUDE_DIRS"].split(";"))
+    # A sanitizer's library must be the program's first. Its undefined behaviour is often on purpose.
+    sanitize = f" -fsanitize={config.sanitizers} -fno-sanitize=undefined" * bool(config.sanitizers)
     return [
-        ("%mpicc", mpi["CC"]),
-        ("%mpicxx", mpi["CXX"]),
-        ("%mpifort", mpi["FORT"]),
+        ("%mpicc", mpi["CC"] + sanitize),
+        ("%mpicxx", mpi["CXX"] + sanitize),
+        ("%mpifort", mpi["FORT"] + sanitize),
         ("%mpiexec", launcher),
         ("%mpi_includes", includes),
         (r"%mpi\b", abi),
@@ -82,6 +94,8 @@ def system_python_has(module: str) -> bool:
 features = {
     "plugin": config.clang,
     f"llvm-{config.llvm_version}": config.clang,
+    "sanitizer": config.sanitizers,
+    "root": os.geteuid() == 0,
     "both-mpis": len(config.mpis) == 2,
     "fortran": shutil.which("gfortran"),
     "chromium": shutil.which("chromium"),

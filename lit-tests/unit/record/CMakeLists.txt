@@ -1,5 +1,7 @@
 mpilint_unit_test(record SOURCES RecordTest.cpp Synthetic.cpp LIBRARIES mpilint-core)
 mpilint_test_program(make-record SOURCES MakeRecord.cpp Synthetic.cpp LIBRARIES mpilint-core)
 
-add_library(record-fuzzer OBJECT EXCLUDE_FROM_ALL RecordFuzzer.cpp)
-target_link_libraries(record-fuzzer PRIVATE mpilint-common)
+if(MPILINT_SANITIZE MATCHES fuzzer-no-link)
+  mpilint_test_program(record-fuzzer SOURCES RecordFuzzer.cpp LIBRARIES mpilint-output)
+  target_link_options(record-fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
