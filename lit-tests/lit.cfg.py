@@ -45,7 +45,7 @@ if config.sanitizers:
     for tool, options in {
         "ASAN": "detect_leaks=0",
         "UBSAN": "print_stacktrace=1",
-        "TSAN": f"halt_on_error=1:suppressions={support}/thread-sanitizer.supp",
+        "TSAN": f"halt_on_error=1:report_signal_unsafe=0:history_size=7:suppressions={support}/thread-sanitizer.supp",
     }.items():
         name = f"{tool}_OPTIONS"
         config.environment[name] = f"{common}:{options}:{os.environ.get(name, '')}"

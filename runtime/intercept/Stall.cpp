@@ -23,9 +23,10 @@ RecordedCommunicator *communicatorOf(const TrackedRequest &entry) {
 void unmarkRequests() {
   const int waiter = thisThread().index + 1;
   live.forEach<RequestChunk>(placement.localRank, ChunkKind::Requests, [&](auto &requests) {
+    // Another thread may have begun to wait for one of them, and must keep its mark.
     for (RequestRecord &request : requests)
-      if (request.waiter == waiter)
-        request.waiter = 0;
+      if (int own = waiter; shared(request.waiter).load(std::memory_order_relaxed) == own)
+        shared(request.waiter).compare_exchange_strong(own, 0);
   });
 }
 

@@ -159,10 +159,11 @@ void captureStack(ThreadRecord &thread, std::uint64_t firstAddress) {
         state.thread.stack[state.depth++] = address;
         // A stack that is broken further out must not cost us this much.
         state.thread.stackDepth = state.depth;
-        state.thread.stackCalls = state.thread.calls;
         return state.depth < stackCapacity ? _URC_NO_REASON : _URC_END_OF_STACK;
       },
       &walk);
+  // Only now, since another rank saves the record as soon as it sees this.
+  shared(thread.stackCalls).store(thread.calls, std::memory_order_release);
 }
 
 } // namespace mpilint::record

@@ -92,6 +92,7 @@ void captureStackSafely(ThreadRecord &thread, std::uint64_t firstAddress) {
     siglongjmp(escape, 1);
   }
   unwindEscape = nullptr;
+  thread.stackCalls = thread.calls;
 }
 
 void reportFromWatchdog() {

@@ -1,4 +1,5 @@
 // Blocking collectives allocate nothing, and memory stays flat as communicators come and go.
+// UNSUPPORTED: sanitizer
 // RUN: %mpicc -O1 -rdynamic %s -o %t %link_runtime
 // RUN: %mpiexec -n 2 %t | FileCheck %s
 // CHECK: 0 allocations

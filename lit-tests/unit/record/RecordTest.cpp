@@ -11,7 +11,9 @@
 #include <fstream>
 #include <gtest/gtest.h>
 #include <random>
+#include <set>
 #include <sys/wait.h>
+#include <thread>
 
 namespace mpilint {
 namespace {
@@ -222,6 +224,26 @@ TEST_F(Files, PruningKeepsTheNewestAndTheLive) {
   EXPECT_TRUE(fs::exists(nodeFilePath(folder, 0)));
   EXPECT_FALSE(fs::exists(nodeFilePath(folder, 103)));
   EXPECT_TRUE(fs::exists(nodeFilePath(folder, 104)));
+}
+
+TEST(Stack, IsNotCurrentUntilItIsWhole) {
+  constexpr std::uint64_t rounds = 200;
+  ThreadRecord thread;
+  std::set<std::uint32_t> depths;
+  std::atomic<std::uint64_t> seen = 0;
+  std::jthread reader([&] {
+    for (std::uint64_t round = 1; round <= rounds; seen = round++) {
+      while (shared(thread.stackCalls).load() != round)
+        std::this_thread::yield();
+      depths.insert(thread.stackDepth);
+    }
+  });
+  while (++thread.calls <= rounds) {
+    captureStack(thread, 0);
+    while (seen != thread.calls)
+      std::this_thread::yield();
+  }
+  EXPECT_EQ(depths.size(), 1U);
 }
 
 TEST(Settings, LeaveOutSecretsAndTheRestOfTheEnvironment) {
