@@ -28,6 +28,11 @@
 // RUN:   | FileCheck %s --check-prefix OFF --implicit-check-not mpi-lint:
 // OFF: past MPI_Init
 
+// Nodes are those that MPI sees, even where its launcher knows of one.
+// RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir
+// RUN: %if mpich %{ %exits 66 env MPIR_CVAR_NUM_CLIQUES=2 %mpiexec -n 2 mpi-lint run %t differ && \
+// RUN:   test -e mpilint-*/node-1.rec %}
+
 // The runtime exports nothing that could clash with the program's own names.
 // RUN: nm -D --defined-only %runtime | not grep -vE ' (MPIX?|_*mpilint)_'
 
