@@ -18,12 +18,12 @@ namespace {
 
 /// Of the call of MPI_Finalize, which the callback below cannot see.
 PathId finalizePath = 0;
-const void *finalizeReturnAddress = nullptr;
+Caller finalizeCaller;
 
 /// MPI_Finalize deletes the attributes of MPI_COMM_SELF, newest first, while MPI still works. Ours
 /// is the oldest, so it runs after the collectives that the program makes from its own.
 int onFinalize(MPI_Comm, int, void *, void *) {
-  CallScope scope(Call::Finalize, finalizeReturnAddress);
+  CallScope scope(Call::Finalize, finalizeCaller);
   Communicator &world = *communicators.find(MPI_COMM_WORLD);
   Signature signature(Call::Finalize, world.members);
   signature.call.path = finalizePath;
@@ -43,16 +43,14 @@ void follow(MPI_Comm comm, CommunicatorId id, Members members, std::string_view 
 }
 
 void start() {
-  MPI_Comm world = callTheRoll();
+  const auto [world, isOneNode] = callTheRoll();
   if (!options.check && options.reproducible == Reproducible::Off)
     return;
   rebindFortranLibraries();
-  MPI_Comm node = MPI_COMM_NULL;
-  PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  startRecord(world, node);
+  startRecord(world, isOneNode);
   findWhereBuffersAre();
   startDatatypes();
-  startLocalFaults();
+  startLocalFaults(world);
   startLeaderLinks(world);
   startCommunicators();
   follow(MPI_COMM_WORLD, worldId, worldMembers(), "MPI_COMM_WORLD");
@@ -67,7 +65,7 @@ void start() {
 }
 
 template <class Invoked> int onInit(const Invoked &invoked) {
-  refuseOtherMpi(invoked.returnAddress);
+  refuseOtherMpi(reinterpret_cast<const void *>(invoked.caller.returnAddress));
   if (following)
     return invoked.callNative();
   prepareRecord();
@@ -98,8 +96,8 @@ MPILINT_IF_Mpi4(MPILINT_DEFINE, mpilint::onCreateFromGroup, Comm_create_from_gro
   using namespace mpilint;
   if (!following)
     return PMPI_Finalize();
-  finalizeReturnAddress = __builtin_return_address(0);
-  const CallScope scope(Call::Finalize, finalizeReturnAddress);
-  finalizePath = capturePath(MPILINT_CALLER());
+  finalizeCaller = MPILINT_CALLER();
+  const CallScope scope(Call::Finalize, finalizeCaller);
+  finalizePath = capturePath(finalizeCaller);
   return PMPI_Finalize();
 }
