@@ -144,7 +144,7 @@ void Interpreter::requireArguments(const CallInfo &info, PathId comm, TrailId ch
     if (info.has(role))
       require(argument(role), comm, role, chain);
   for (const Role array : {info.family == Family::ReduceScatter ? Role::RecvCounts : Role::Extents,
-                           info.has(Role::NewFile) ? Role::Other : Role::RemainDims})
+                           Role::Periods, info.has(Role::NewFile) ? Role::Other : Role::RemainDims})
     // An array on the heap is often reused, and what it held before would count too.
     if (info.has(array) && paths_.cell(deref(argument(array)).path) == none)
       require(digestOf(argument(array)), comm, array, chain);
@@ -239,7 +239,11 @@ void Interpreter::writeReceived(const CallInfo &info, PathId comm, ValueId buffe
     return;
   const Reference place = deref(buffer);
   if (!info.hasUniformResult()) {
-    const bool isFile = info.family == Family::FileAccess;
+    // A split call has filled the buffer as it began.
+    if (info.family == Family::FileAccess && !info.has(Role::RecvCount))
+      return;
+    const bool isFile = info.family == Family::FileAccess && info.base != Call::File_read_ordered &&
+                        info.base != Call::File_read_ordered_begin;
     const ValueId offset = frame.argument(info.find(Role::Other));
     // A process that is sent something may be sent what all the others are.
     memory_.fill(place, isFile ? (offset != none ? offset : values_.add(uniqueNumber()))
@@ -286,7 +290,8 @@ ValueId Interpreter::newCommunicator(const CallInfo &info, PathId parent, Refere
     kind = Group::Kind::Duplicate;
   else if (colour != none && !values_[colour].known.constant)
     kind = Group::Kind::Split;
-  else if (info.base == Call::Intercomm_create || info.family == Family::Dynamic)
+  else if (info.base == Call::Intercomm_create || info.base == Call::Intercomm_create_from_groups ||
+           info.base == Call::Comm_get_parent || info.family == Family::Dynamic)
     kind = Group::Kind::Inter;
   const bool outgrowsParent =
       parent == none || info.family == Family::Join || kind == Group::Kind::Inter;

@@ -137,7 +137,7 @@ private:
     const auto origin = llvm::find_if(candidate.cause, [&](const Step &step) {
       return step.site.function == candidate.sink->site.function &&
              (step.kind == Step::Kind::Chosen || step.kind == Step::Kind::Received ||
-              candidate.sink->kind == Sink::Kind::Argument);
+              (step.kind == Step::Kind::Assigned && candidate.sink->kind == Sink::Kind::Argument));
     });
     return origin != candidate.cause.end() && !origins_.insert(origin->site).second;
   }

@@ -120,6 +120,17 @@ void attach(const FunctionLines &lines, DIBuilder &builder) {
 
 } // namespace
 
+void dropIdleLocations(Module &module) {
+  // Its rows would not fit the budget, however well it is optimised.
+  constexpr unsigned hopelessSize = 2500;
+  for (Function &function : module) {
+    const bool isHopeless = function.getInstructionCount() > hopelessSize;
+    for (Instruction &instruction : instructions(function))
+      if (!isa<CallBase>(instruction) && (isHopeless || !mayCrash(instruction)))
+        instruction.setDebugLoc({});
+  }
+}
+
 void keepOnlyCrashLines(Module &module, const Survey &survey, std::size_t spentBytes) {
   const std::vector<FunctionLines> chosen = chooseLines(module, survey, spentBytes);
   const DICompileUnit *unit =

@@ -57,8 +57,11 @@ void instrument(clang::CompilerInstance &compiler,
   };
   const auto state = std::make_shared<State>();
   const auto before = [=](llvm::Module &module) {
-    if (!state->survey)
-      state->survey = surveyUnit(module, *rankDependent);
+    if (state->survey)
+      return;
+    state->survey = surveyUnit(module, *rankDependent);
+    if (ownsLocations)
+      dropIdleLocations(module);
   };
   const auto after = [=](llvm::Module &module) {
     if (!state->survey || std::exchange(state->framed, true))

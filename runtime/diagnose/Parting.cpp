@@ -94,16 +94,37 @@ Standard standardFor(IncidentKind kind) {
   }
 }
 
+/// As the root of a broadcast and the other ranks do, from the two arms of a branch.
+bool makeSameCall(Scene &scene, const Meeting &meeting, const Camp &a, const Camp &b) {
+  const auto callOf = [&](const Camp &camp) {
+    const RankSnapshot::Found found =
+        scene.snapshot.rank(camp.ranks.front())->find(meeting.communicator, meeting.number);
+    return found ? describeCall(found.entry->call) : "";
+  };
+  return a.arrived && b.arrived && areOppositeArms(a.side.steps, b.side.steps) &&
+         callOf(a) == callOf(b);
+}
+
 /// Compares the first camp with the largest others, and keeps the comparison that tells most.
 std::vector<Accusation> accuse(Scene &scene, const Meeting &meeting, Standard standard) {
   std::vector<const Camp *> rivals;
-  for (const Camp &camp : meeting.camps | std::views::drop(1))
+  for (const Camp &camp : meeting.camps)
     rivals.push_back(&camp);
+  // The branch between two such camps is innocent where a third has gone astray.
+  const auto isTwin = [&](const Camp *camp) {
+    return makeSameCall(scene, meeting, *rivals.front(), *camp);
+  };
+  if (rivals.size() > 2 &&
+      std::ranges::any_of(rivals | std::views::drop(1) | std::views::take(mostRivals), isTwin))
+    rivals.erase(rivals.begin());
+  if (rivals.empty())
+    return {};
+  const Camp *first = rivals.front();
+  rivals.erase(rivals.begin());
   std::ranges::stable_sort(rivals, std::greater(),
                            [](const Camp *camp) { return camp->ranks.size(); });
   std::vector<Accusation> best;
   for (const Camp *rival : rivals | std::views::take(mostRivals)) {
-    const Camp *first = &meeting.camps.front();
     std::array sides{first->side, rival->side};
     if (standard == Standard::CountsOnly)
       sides = {Side{{}, first->side.trail}, Side{{}, rival->side.trail}};

@@ -25,12 +25,20 @@ struct FrameThread {
 
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local FrameThread frameThread;
 
+/// Byte by byte: most functions have just stored one, and a wider load would have to wait for that
+/// store to reach the cache.
+inline bool hasReturned(const FrameWord &word) {
+  static_assert(FrameWord::returned == 0);
+  const auto *bytes = reinterpret_cast<const volatile std::uint8_t *>(&word.site);
+  return bytes[0] == 0 && bytes[1] == 0;
+}
+
 /// How many frames are live, seen from a function that was called with this stack pointer.
 /// A frame at or below it is dead, even if an exception kept it from saying so.
 inline unsigned liveDepth(const ThreadFrames &frames, std::uintptr_t stackTop) {
   unsigned depth = frames.depth;
-  while (depth > 0 && (frames.slots[depth - 1].word.site == FrameWord::returned ||
-                       frames.slots[depth - 1].stackTop <= stackTop))
+  while (depth > 0 && (frames.slots[depth - 1].stackTop <= stackTop ||
+                       hasReturned(frames.slots[depth - 1].word)))
     --depth;
   return depth;
 }
