@@ -62,7 +62,7 @@ bool Interpreter::executeCall(const Instruction &call) {
     if (named != none && solver_.program.symbols[named].standard)
       executeStandard(solver_.program.symbols[named], frame);
     else if (callee == none)
-      executeUnknown(frame);
+      executeUnknown(named, frame);
     else
       setResult(call, values_.add(uniqueNumber()));
     return true;

@@ -95,8 +95,21 @@ void Interpreter::executeStandard(const Symbol &callee, CallFrame &frame) {
 }
 
 // It may be a broadcast for all we know, so what it can write counts as uniform.
-void Interpreter::executeUnknown(CallFrame &frame) {
+void Interpreter::executeUnknown(SymbolId callee, CallFrame &frame) {
   const std::span<const Argument> arguments = function_.argumentsOf(frame.call);
+  const TellingName told =
+      callee == none ? TellingName() : tellingName(solver_.program.symbols[callee]);
+  if (!told.name.empty() && !told.isAmbiguous && !frame.call.has(Instruction::ReturnsObject)) {
+    const ValueId own = source(Step::Kind::Named, none, confidence::doubtful, callee);
+    // Two calls give one rank, but a count is that of its arguments.
+    if (told.kind == TellingName::Kind::LocalCount)
+      values_[own].number = uniqueNumber(callee);
+    constexpr std::uint32_t output = Argument::Buffer | Argument::Writes;
+    if (arguments.empty() || (arguments.back().use & output) != output)
+      return setResult(frame.call, own);
+    memory_.assign(deref(frame.arguments.back()), own);
+    return setResult(frame.call, values_.add(uniqueNumber()));
+  }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Value &pointer = values_[frame.arguments[i]];
     if ((arguments[i].use & Argument::Writes) == 0 || pointer.known.constant ||

@@ -119,6 +119,7 @@ void Interpreter::addImbalances(Balance &balance) {
     sink.returnsStatus |= sink.isFailure;
     sink.reportsError |= sink.isFailure;
     sink.testsRank = values_[trace_.conditions[imbalance.block]].dependsOnRankAlone();
+    sink.origin = values_.originOf(subjectOf(imbalance.block));
     summary_->returnsStatus |= sink.returnsStatus;
     trace_.sinks.push_back(
         {std::move(sink), trace_.conditions[imbalance.block], {imbalance.block, imbalance.comm}});

@@ -157,7 +157,7 @@ private:
   void executeHandMade(Family family, CallFrame &frame);
   void startThread(ValueId body, llvm::ArrayRef<ValueId> arguments, const Instruction &call);
   void executeStandard(const Symbol &callee, CallFrame &frame);
-  void executeUnknown(CallFrame &frame);
+  void executeUnknown(SymbolId callee, CallFrame &frame);
   ValueId digestOf(ValueId argument);
   void setResult(const Instruction &call, ValueId value);
 

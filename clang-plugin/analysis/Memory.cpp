@@ -6,14 +6,10 @@
 namespace mpilint {
 namespace {
 
-/// Without branches, which the processor would guess wrong half the time.
 template <class Slots> auto lowerBound(Slots &state, PathId root, PathId path) {
-  const std::uint64_t key = std::uint64_t{root} << 32 | path;
-  auto first = state.begin();
-  std::size_t length = state.size();
-  for (; length > 1; length -= length / 2)
-    first += first[length / 2 - 1].key() < key ? length / 2 : 0;
-  return first + (length == 1 && first->key() < key);
+  return llvm::partition_point(state, [key = std::uint64_t{root} << 32 | path](const Slot &slot) {
+    return slot.key() < key;
+  });
 }
 
 } // namespace

@@ -94,16 +94,18 @@ void Solver::followStatuses() {
 TellingName Solver::tellingNameOf(const Sink &sink) const {
   if (sink.kind != Sink::Kind::Branch)
     return {};
-  const TellingName found = nameTestedAt(program, sink.site);
+  const TellingName found = nameTestedAt(program, sink.site, sink.origin);
   const bool isRank = found.kind == TellingName::Kind::Rank;
   // A test of the rank may be what picks the members of a communicator.
   if (found.name.empty() || (isRank && !sink.includesOthers))
     return {};
+  const bool isUnseen =
+      sink.origin != none && program.symbols[sink.origin].kind == Symbol::Kind::Function;
   // A whole program shows where its values come from, and they may be equal on all ranks.
   const bool counts = dependences.likelihood(sink.vertex) >= confidence::negligible
-                          ? !isRank || sink.testsRank
-                          : dependences.likelihood(sink.vertex) == 0 && !found.isAmbiguous &&
-                                dependences.isOpen(sink.vertex);
+                          ? !isRank || sink.testsRank || (isUnseen && !found.isAmbiguous)
+                          : (!isRank || dependences.likelihood(sink.vertex) == 0) &&
+                                !found.isAmbiguous && dependences.isOpen(sink.vertex);
   return counts ? found : TellingName();
 }
 

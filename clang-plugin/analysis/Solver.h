@@ -43,6 +43,8 @@ struct Sink {
   bool isFailure = false;
   /// Whether the branch compares the rank itself with something.
   bool testsRank = false;
+  /// The field, global or unknown function that the branch's subject comes straight from.
+  SymbolId origin = none;
   /// Whether ranks of both sides are known to be members of the communicator.
   bool includesOthers = false;
 };

@@ -37,25 +37,32 @@ bool namesRank(std::string_view name) {
     rest.consume_front(prefix);
   std::string joined = rest.str();
   std::erase(joined, '_');
-  return llvm::is_contained({"rank", "myrank", "mpirank", "worldrank", "myid", "mype", "myproc",
-                             "proc", "iam", "me"},
-                            llvm::StringRef(joined));
+  return llvm::is_contained(
+      {"rank", "myrank", "mpirank", "worldrank", "myid", "mype", "myproc", "proc", "iam", "me"},
+      llvm::StringRef(joined));
 }
 
-TellingName nameRead(const Program &program, Site site, ExprId id) {
+TellingName classify(std::string_view name) {
+  // A `proc` may be a root that all ranks are given.
+  if (namesRank(name))
+    return {TellingName::Kind::Rank, name, llvm::StringRef(name).equals_insensitive("proc")};
+  return namesLocalCount(name) ? TellingName{TellingName::Kind::LocalCount, name} : TellingName();
+}
+
+TellingName nameRead(const Program &program, Site site, ExprId id, SymbolId origin) {
   const Function &function = program.functions[site.function];
   const Expr &expr = function.exprs[id];
   if (expr.kind == Expr::Kind::Binary) {
     const Expr &bound = function.exprs[expr.b];
     const bool isConstant = bound.kind == Expr::Kind::Constant;
     // A negative value stands for "not set", or "not a member".
-    if (isConstant && (bound.constant() < 0 ||
-                       (bound.constant() == 0 &&
-                        (expr.op == Operator::Less || expr.op == Operator::GreaterEqual))))
+    if (isConstant &&
+        (bound.constant() < 0 || (bound.constant() == 0 && (expr.op == Operator::Less ||
+                                                            expr.op == Operator::GreaterEqual))))
       return {};
-    TellingName found = nameRead(program, site, expr.a);
+    TellingName found = nameRead(program, site, expr.a, origin);
     if (found.name.empty())
-      found = nameRead(program, site, expr.b);
+      found = nameRead(program, site, expr.b, origin);
     // An array has a rank too, but it is not 0.
     found.isAmbiguous |= llvm::StringRef(found.name).equals_insensitive("rank") &&
                          (!isConstant || bound.constant() != 0);
@@ -64,30 +71,27 @@ TellingName nameRead(const Program &program, Site site, ExprId id) {
   if (expr.kind != Expr::Kind::Load)
     return {};
   const Expr &place = function.exprs[expr.a];
-  SymbolId symbol = nameOf(place);
-  std::string_view name;
-  if (place.kind == Expr::Kind::Local) {
-    name = function.locals[place.a];
-    // A temporary holds the result of a call just before.
-    const Instruction &before = function.code[std::max(site.position, 1U) - 1];
-    if (name.empty() && before.kind == Instruction::Kind::Call && before.place == expr.a)
-      symbol = namedCallee(function, before);
+  if (place.kind == Expr::Kind::Local && !function.locals[place.a].empty()) {
+    const TellingName own = classify(function.locals[place.a]);
+    return own.name.empty() && origin != none ? tellingName(program.symbols[origin]) : own;
   }
-  if (symbol != none) {
-    name = program.symbols[symbol].name;
-    name.remove_prefix(name.rfind(':') + 1);
-  }
-  // A `proc` may be a root that all ranks are given.
-  if (namesRank(name))
-    return {TellingName::Kind::Rank, name, llvm::StringRef(name).equals_insensitive("proc")};
-  return namesLocalCount(name) ? TellingName{TellingName::Kind::LocalCount, name} : TellingName();
+  // A temporary holds the result of a call just before.
+  const Instruction &before = function.code[std::max(site.position, 1U) - 1];
+  const SymbolId symbol = before.kind == Instruction::Kind::Call && before.place == expr.a
+                              ? namedCallee(function, before)
+                              : nameOf(place);
+  return symbol == none ? TellingName() : tellingName(program.symbols[symbol]);
 }
 
 } // namespace
 
-TellingName nameTestedAt(const Program &program, Site site) {
+TellingName tellingName(const Symbol &symbol) {
+  return classify(std::string_view(symbol.name).substr(symbol.name.rfind(':') + 1));
+}
+
+TellingName nameTestedAt(const Program &program, Site site, SymbolId origin) {
   const Instruction &branch = program.functions[site.function].code[site.position];
-  return branch.kind == Instruction::Kind::Branch ? nameRead(program, site, branch.value)
+  return branch.kind == Instruction::Kind::Branch ? nameRead(program, site, branch.value, origin)
                                                   : TellingName();
 }
 

@@ -15,7 +15,11 @@ struct TellingName {
   bool isAmbiguous = false;
 };
 
-/// The first such variable, field or getter that the branch at `site` reads.
-TellingName nameTestedAt(const Program &program, Site site);
+/// For a field, a global or a function.
+TellingName tellingName(const Symbol &symbol);
+
+/// The first such variable, field or getter that the branch at `site` reads. `origin` is what a
+/// local variable there is a copy of, or `none`.
+TellingName nameTestedAt(const Program &program, Site site, SymbolId origin);
 
 } // namespace mpilint

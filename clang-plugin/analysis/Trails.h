@@ -30,6 +30,7 @@ struct Step {
     Membership, ///< Of a communicator that holds only some of the ranks.
     MayVary,
     Declared, ///< `symbol`, or else the callee's result, by an annotation or a model.
+    Named,    ///< Function `symbol` has no body, and its name says that its result is local.
     Reduced,  ///< The code reduces or gathers it, so its authors take it to be local.
   };
 

@@ -286,6 +286,16 @@ ValueId Values::original(ValueId value) const {
   return value;
 }
 
+SymbolId Values::originOf(ValueId id) const {
+  const Value &value = values_[original(id)];
+  if (!value.isLeaf)
+    return none;
+  if (value.leaf.kind == Leaf::Kind::Source)
+    return value.step.kind == Step::Kind::Named ? value.step.symbol : none;
+  const Path &path = paths_[value.leaf.path == none ? paths_.world : value.leaf.path];
+  return path.kind == Path::Kind::Field || path.kind == Path::Kind::Global ? path.index : none;
+}
+
 std::optional<std::pair<Known, Known>> Values::twoConstants(ValueId value) const {
   const Value &choice = values_[original(value)];
   if (!choice.picksConstant || choice.inputs.size() != 3)

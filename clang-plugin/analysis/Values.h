@@ -114,6 +114,8 @@ public:
   /// Gives `to` the standing of a collective's result if `from` has it.
   void inheritAgreement(ValueId to, ValueId from);
 
+  /// The field, global or unknown function that the value is a copy from, or `none`.
+  SymbolId originOf(ValueId value) const;
   /// The two constants of which the value is one.
   std::optional<std::pair<Known, Known>> twoConstants(ValueId value) const;
   /// The number of the one value that this is a formula of. Adds the formula's constants.

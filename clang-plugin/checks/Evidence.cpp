@@ -164,6 +164,8 @@ std::string Evidence::describe(const Step &step, const std::string &source) cons
     return subject.empty() ? fmt::format("what '{}' gives is declared to depend on the rank",
                                          calleeName(step.site))
                            : fmt::format("{} is declared to depend on the rank", it);
+  case Step::Kind::Named:
+    return fmt::format("by its name, '{}' gives each rank its own result", calleeName(step.site));
   case Step::Kind::Reduced:
     return fmt::format("the value is each rank's own part in '{}' here, so it looks local",
                        calleeName(step.site));
