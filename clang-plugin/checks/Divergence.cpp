@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -53,6 +54,10 @@ bool isPlain(const Solver &solver, const Sink &sink) {
   return sink.testsRank || !solver.tellingNameOf(sink).name.empty();
 }
 
+bool endsJob(const Solver &solver, const Sink &sink) {
+  return !solver.summary(solver.trails.last(sink.chain).site.function)->returns;
+}
+
 /// The solver weighs each field by all its stores. The one way that we would show may be far-fetched
 /// all the same: each branch on it in another function may well change nothing that matters.
 float plausibility(const Solver &solver, const Sink &sink, const std::vector<Step> &cause) {
@@ -65,7 +70,10 @@ float plausibility(const Solver &solver, const Sink &sink, const std::vector<Ste
     if (step.isBranch() && step.site.function != sink.site.function &&
         (step.kind == Step::Kind::Chosen || std::exchange(hasCount, true)))
       weight *= perBranch;
-  return weight;
+  // Error checks stand on every value that a code computes, so some long way leads to one of them.
+  constexpr std::size_t shortCause = 7;
+  const float perStep = 1 - (1 - perBranch) / (endsJob(solver, sink) ? 1.5F : 10);
+  return weight * std::pow(perStep, std::max(cause.size(), shortCause) - shortCause);
 }
 
 /// The certain ones first, and among those, causes before their consequences.
@@ -104,7 +112,7 @@ public:
       return 1;
     const std::vector<Site> calls = evidence_.callsOf(sink.chain);
     // Error checks stand on every value that a code parses, so one wrong step meets hundreds.
-    const bool isErrorExit = !solver_.summary(calls.back().function)->returns;
+    const bool isErrorExit = endsJob(solver_, sink);
     const unsigned sharers = countSharers(candidate, isErrorExit);
     if (sharers > maxSharers)
       return 0;
