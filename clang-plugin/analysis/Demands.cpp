@@ -110,6 +110,7 @@ void Interpreter::addSink(Sink sink, ValueId value, Use use) {
   const auto edges = edgesOf({value, use, none});
   if (edges.empty() || purpose_ == Draft)
     return;
+  sink.commName = nameOfCommunicator(use.comm);
   sink.vertex = solver_.dependences.addVertex(Dependences::Combine::Any);
   solver_.dependences.addOrigin(sink.vertex, edges);
   solver_.sinks.push_back(std::move(sink));
@@ -125,6 +126,8 @@ void Interpreter::recordStore(PathId path, ValueId value, std::uint8_t recordedN
     return;
   if (purpose_ == General && stored.known.target != none && paths_[cell].length == 1)
     solver_.dependences.noteHandleStore(paths_[cell].index, paths_.isSubgroup(stored.known.target));
+  if (stored.known.target != none && paths_.isInter(stored.known.target))
+    solver_.dependences.noteIntercommunicator(paths_.lastName(cell));
   if (stored.meaning == Meaning::Rank &&
       (stored.known.entry == none ||
        solver_.rankVariables.ofName(paths_.lastName(cell)) != Meaning::None))

@@ -55,6 +55,10 @@ public:
     rankReaders_.emplace_back(input, cell, commName);
   }
   void noteHandleStore(SymbolId name, bool isSubgroup);
+  void noteIntercommunicator(SymbolId name) { intercommunicators_.insert(name); }
+  bool holdsIntercommunicator(SymbolId name) const {
+    return name != none && intercommunicators_.contains(name);
+  }
   /// The first field or global holds the rank in the communicator of the second.
   void noteRankStore(SymbolId rank, SymbolId comm) { rankStores_.insert({rank, comm}); }
 
@@ -110,6 +114,7 @@ private:
   /// By name: the stores of a subgroup's handle, and all stores of any pointer or handle.
   llvm::DenseMap<SymbolId, std::pair<unsigned, unsigned>> handleStores_;
   llvm::DenseSet<std::pair<SymbolId, SymbolId>> rankStores_;
+  llvm::DenseSet<SymbolId> intercommunicators_;
 };
 
 } // namespace mpilint

@@ -134,6 +134,7 @@ private:
 
   // MpiCalls.cpp
   void executeMpi(const CallInfo &info, CallFrame &frame);
+  bool isInterRoot(ValueId root) const;
   void recordCollective(const CallInfo &info, PathId comm, bool indexed, CallFrame &frame);
   void requireArguments(const CallInfo &info, PathId comm, TrailId chain, CallFrame &frame);
   void writeOutputs(const CallInfo &info, PathId comm, CallFrame &frame);

@@ -84,6 +84,12 @@ void Interpreter::addEvent(Event event, Lane lane, const Instruction &call) {
                 call);
 }
 
+// MPI_ROOT and MPI_PROC_NULL are negative, and no other root is.
+bool Interpreter::isInterRoot(ValueId root) const {
+  const auto choices = root == none ? std::nullopt : values_.twoConstants(root);
+  return choices && *choices->first.constant < 0 && *choices->second.constant < 0;
+}
+
 void Interpreter::recordCollective(const CallInfo &info, PathId comm, bool indexed,
                                    CallFrame &frame) {
   const auto argument = [&](Role role) { return frame.argument(info.find(role)); };
@@ -114,8 +120,7 @@ void Interpreter::recordCollective(const CallInfo &info, PathId comm, bool index
             .indexed = indexed,
             .waits = event.blocks && !isLast},
            frame.call);
-  const Group *group = paths_.groupOf(paths_.members(comm));
-  if (!group || group->kind != Group::Kind::Inter)
+  if (!paths_.isInter(comm) && !isInterRoot(argument(Role::Root)))
     requireArguments(info, comm, event.chain, frame);
 }
 
@@ -300,6 +305,8 @@ ValueId Interpreter::newCommunicator(const CallInfo &info, PathId parent, Refere
       kind == Group::Kind::Duplicate ? mixHash(id_, place.path) : uniqueNumber();
   const PathId comm = paths_.group(kind, outgrowsParent ? paths_.world : parent, name,
                                    place.isOneOfMany || paths_[place.path].hasItem);
+  if (kind == Group::Kind::Inter && paths_.lastName(place.path) != none)
+    solver_.dependences.noteIntercommunicator(paths_.lastName(place.path));
   if (kind == Group::Kind::Split && flow_[block_].inLoop)
     trace_.narrowed.push_back(parent);
   if (kind == Group::Kind::Split && isFinalRun_)

@@ -143,4 +143,9 @@ bool Paths::isSubgroup(PathId comm) const {
   return comm != world && groupOf(comm);
 }
 
+bool Paths::isInter(PathId comm) const {
+  const Group *group = groupOf(members(comm));
+  return group && group->kind == Group::Kind::Inter;
+}
+
 } // namespace mpilint

@@ -99,6 +99,7 @@ public:
   /// Whether all of `inner` are known to be in `outer`.
   bool isWithin(PathId inner, PathId outer) const;
   bool isSubgroup(PathId comm) const;
+  bool isInter(PathId comm) const;
 
   PathId world = none;
   PathId self = none;

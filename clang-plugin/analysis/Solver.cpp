@@ -120,6 +120,9 @@ float Solver::confidenceOf(const Sink &sink) const {
     weight = std::max(weight * std::pow(sink.weight, confidence::conditionsHeld(distantBranch)),
                       std::min(weight * sink.weight, confidence::possible));
   weight *= dependences.doubtFrom(sink.excuse);
+  // Its two groups pass different arguments, and often call from different places.
+  if (dependences.holdsIntercommunicator(sink.commName))
+    weight *= sink.kind == Sink::Kind::Branch ? confidence::doubtful : 0;
   // Where only the root can fail, the others are sure to be left waiting.
   if (sink.isFailure && !sink.testsRank)
     weight *= confidence::doubtful;

@@ -29,6 +29,8 @@ struct Sink {
   /// See `Dependences::doubtFrom`.
   VertexId excuse = none;
   float weight = 1;
+  /// The field or global that holds the communicator, or `none`.
+  SymbolId commName = none;
   /// The calls down to the collective, and those that the other arm makes in its place.
   TrailId chain = none;
   TrailId otherChain = none;

@@ -119,7 +119,8 @@ public:
     // A collective that some routine makes now and then, although its callers treat it as local.
     const bool isOccasional =
         calls.size() > 2 && sink.weight < 1 && ++collectives_[calls[calls.size() - 2]] > 3;
-    return isOccasional || sharers > (isErrorExit ? 2 : maxSharers / 2) || repeatsCause(candidate)
+    const bool isFaint = isErrorExit || candidate.weight < confidence::received;
+    return isOccasional || sharers > (isFaint ? 3 : maxSharers / 2) || repeatsCause(candidate)
                ? confidence::doubtful
                : 1;
   }
@@ -127,16 +128,19 @@ public:
 private:
   static constexpr unsigned maxSharers = 24;
 
-  /// The most findings that pass through one of its steps in other functions, bar the last few.
+  /// The most findings that share with it a step that may be wrong, in another function.
   unsigned countSharers(const Candidate &candidate, bool isErrorExit) {
     constexpr std::size_t nearSource = 3;
+    const bool isArgument = candidate.sink->kind == Sink::Kind::Argument;
     std::set<Site> steps;
     unsigned most = 0;
-    for (const Step &step :
-         llvm::ArrayRef(candidate.cause).drop_back(std::min(nearSource, candidate.cause.size())))
+    for (const auto [index, step] : llvm::enumerate(candidate.cause)) {
+      const bool isFar = index + nearSource < candidate.cause.size();
       if (step.site.function != candidate.sink->site.function &&
-          (isErrorExit || step.kind == Step::Kind::Chosen) && steps.insert(step.site).second)
+          (step.kind == Step::Kind::Chosen || (isFar && (isErrorExit || isArgument))) &&
+          steps.insert(step.site).second)
         most = std::max(most, ++steps_[step.site]);
+    }
     return most;
   }
 
