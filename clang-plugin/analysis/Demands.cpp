@@ -87,6 +87,11 @@ llvm::SmallVector<Dependences::Edge, 4> Interpreter::edgesOf(const Demand &deman
       edge.from = none;
     } else {
       edge.from = leaf.kind == Leaf::Kind::Entry ? inputFor(leaf.path, comm, demand.height) : none;
+      // A row or a column is what the members of a part have in common.
+      if (leaf.isCoordinate) {
+        edge.commName = nameOfCommunicator(comm);
+        edge.valueName = paths_.lastName(leaf.path);
+      }
       if (edge.from == none) {
         const PathId cell = paths_.ownedCell(leaf.path);
         if (cell == none)

@@ -100,6 +100,10 @@ private:
     bool storesMore = false;
   };
 
+  bool isParameter(std::uint32_t local) const {
+    return local - Function::firstParameter < function_.parameterCount;
+  }
+
   void noteCall(const Instruction &call, Arm &arm, Seen &seen) const {
     const SymbolId named = namedCallee(function_, call);
     if (named == none || call.has(Instruction::Cleanup))
@@ -111,6 +115,13 @@ private:
 
   void noteStore(const Instruction &store, Arm &arm, Seen &seen) const {
     const std::uint32_t target = localAt(function_, store.place);
+    // As in `*info = -3`.
+    if (const Expr &place = function_.exprs[store.place], &code = function_.exprs[store.value];
+        place.kind == Expr::Kind::Deref && isParameter(subjectOf(function_, place.a)) &&
+        code.kind == Expr::Kind::Constant && code.constant() < -1) {
+      seen.code = code.constant();
+      return;
+    }
     if (target == none || (target != Function::resultLocal && target != status_)) {
       seen.storesMore = true;
       return;

@@ -120,6 +120,9 @@ void Interpreter::addImbalances(Balance &balance) {
     sink.reportsError |= sink.isFailure;
     sink.testsRank = values_[trace_.conditions[imbalance.block]].dependsOnRankAlone();
     sink.origin = values_.originOf(subjectOf(imbalance.block));
+    if (paths_.members(imbalance.comm) != paths_.world &&
+        nameTestedAt(solver_.program, sink.site, sink.origin).kind == TellingName::Kind::Membership)
+      sink.weight *= confidence::doubtful;
     summary_->returnsStatus |= sink.returnsStatus;
     trace_.sinks.push_back(
         {std::move(sink), trace_.conditions[imbalance.block], {imbalance.block, imbalance.comm}});

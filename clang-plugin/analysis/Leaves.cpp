@@ -102,7 +102,8 @@ Leaves Values::leavesOf(ValueId start, Use use) {
                  uniformOn,
                  (value.leaf.isImplicit && !isCounted) ||
                      (from != none && visits_[from].isImplicit),
-                 value.countsPasses || (isCounted && !value.leaf.isImplicit)};
+                 value.countsPasses || (isCounted && !value.leaf.isImplicit),
+                 value.leaf.isCoordinate || (from != none && visits_[from].isCoordinate)};
   };
   visits_.front() = reach(start, 1, none, none);
 
@@ -140,7 +141,7 @@ Leaves Values::leavesOf(ValueId start, Use use) {
     if (value.isLeaf && (leaves.size() < maxLeaves || value.leaf.kind == Leaf::Kind::Source) &&
         llvm::none_of(leaves, isSame))
       leaves.push_back({value.leaf.kind, value.leaf.path, visit.uniformOn, visit.weight,
-                        trailTo(index), visit.isImplicit});
+                        trailTo(index), visit.isImplicit, visit.isCoordinate});
     for (const ValueId input : value.inputs) {
       if (seenIn_[input] > 2 * search_ || values_[input].known.constant)
         continue;

@@ -31,6 +31,8 @@ struct Leaf {
   TrailId trail = none;
   /// Whether it acts through a branch, and not through the data alone.
   bool isImplicit = false;
+  /// Whether it acts as a rank that is divided by a variable: a place in a grid of processes.
+  bool isCoordinate = false;
 };
 using Leaves = llvm::SmallVector<Leaf, 2>;
 

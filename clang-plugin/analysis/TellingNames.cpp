@@ -55,14 +55,16 @@ TellingName nameRead(const Program &program, Site site, ExprId id, SymbolId orig
   if (expr.kind == Expr::Kind::Binary) {
     const Expr &bound = function.exprs[expr.b];
     const bool isConstant = bound.kind == Expr::Kind::Constant;
+    TellingName found = nameRead(program, site, expr.a, origin);
+    if (found.name.empty())
+      found = nameRead(program, site, expr.b, origin);
     // A negative value stands for "not set", or "not a member".
     if (isConstant &&
         (bound.constant() < 0 || (bound.constant() == 0 && (expr.op == Operator::Less ||
                                                             expr.op == Operator::GreaterEqual))))
-      return {};
-    TellingName found = nameRead(program, site, expr.a, origin);
-    if (found.name.empty())
-      found = nameRead(program, site, expr.b, origin);
+      return found.kind == TellingName::Kind::Rank
+                 ? TellingName{.kind = TellingName::Kind::Membership}
+                 : TellingName();
     // An array has a rank too, but it is not 0.
     found.isAmbiguous |= llvm::StringRef(found.name).equals_insensitive("rank") &&
                          (!isConstant || bound.constant() != 0);

@@ -7,7 +7,8 @@
 namespace mpilint {
 
 struct TellingName {
-  enum class Kind : std::uint8_t { None, LocalCount, Rank };
+  /// Membership: whether a rank is negative. It has no `name`.
+  enum class Kind : std::uint8_t { None, LocalCount, Rank, Membership };
 
   Kind kind = Kind::None;
   std::string_view name;

@@ -176,6 +176,8 @@ ValueId Values::binary(Operator op, ValueId a, ValueId b) {
   if ((left.dependsOnRankAlone() && (compares || right.known.constant)) ||
       (right.dependsOnRankAlone() && compares))
     values_[id].meaning = Meaning::OfRank;
+  values_[id].leaf.isCoordinate = left.dependsOnRankAlone() && !right.known.constant &&
+                                  (op == Operator::Divide || op == Operator::Remainder);
   // A rank that is kept as -1 marks a process outside the communicator that is kept beside it.
   if (left.meaning == Meaning::RankOrNone && values_[original(a)].isLeaf && right.known.constant &&
       fold(op, 0, *right.known.constant) == fold(op, INT32_MAX, *right.known.constant) &&

@@ -149,6 +149,7 @@ private:
     PathId uniformOn;
     bool isImplicit = false;
     bool countsPasses = false;
+    bool isCoordinate = false;
   };
 
   ValueId original(ValueId value) const;
