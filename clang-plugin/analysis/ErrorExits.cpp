@@ -115,10 +115,13 @@ private:
 
   void noteStore(const Instruction &store, Arm &arm, Seen &seen) const {
     const std::uint32_t target = localAt(function_, store.place);
-    // As in `*info = -3`.
-    if (const Expr &place = function_.exprs[store.place], &code = function_.exprs[store.value];
-        place.kind == Expr::Kind::Deref && isParameter(subjectOf(function_, place.a)) &&
-        code.kind == Expr::Kind::Constant && code.constant() < -1) {
+    // As in `*info = -3`, or in `error = -3` after a message.
+    const Expr &place = function_.exprs[store.place];
+    const bool isStatus = place.kind == Expr::Kind::Deref
+                              ? isParameter(subjectOf(function_, place.a))
+                              : seen.complains && target != Function::resultLocal;
+    if (const Expr &code = function_.exprs[store.value];
+        isStatus && code.kind == Expr::Kind::Constant && code.constant() < -1) {
       seen.code = code.constant();
       return;
     }

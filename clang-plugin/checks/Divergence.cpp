@@ -58,8 +58,9 @@ bool endsJob(const Solver &solver, const Sink &sink) {
   return !solver.summary(solver.trails.last(sink.chain).site.function)->returns;
 }
 
-/// The solver weighs each field by all its stores. The one way that we would show may be far-fetched
-/// all the same: each branch on it in another function may well change nothing that matters.
+/// The solver weighs each field by all its stores. The one way that we would show may be
+/// far-fetched all the same: each branch on it in another function may well change nothing that
+/// matters.
 float plausibility(const Solver &solver, const Sink &sink, const std::vector<Step> &cause) {
   if (isPlain(solver, sink))
     return 1;
@@ -70,6 +71,10 @@ float plausibility(const Solver &solver, const Sink &sink, const std::vector<Ste
     if (step.isBranch() && step.site.function != sink.site.function &&
         (step.kind == Step::Kind::Chosen || std::exchange(hasCount, true)))
       weight *= perBranch;
+  // So far away, it is more likely that we have lost track of which communicator it was.
+  if (!cause.empty() && cause.back().kind == Step::Kind::Membership &&
+      cause.back().site.function != sink.site.function)
+    weight *= perBranch;
   // Error checks stand on every value that a code computes, so some long way leads to one of them.
   constexpr std::size_t shortCause = 7;
   const float perStep = 1 - (1 - perBranch) / (endsJob(solver, sink) ? 1.5F : 10);
