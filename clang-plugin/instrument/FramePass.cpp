@@ -72,6 +72,11 @@ std::uint32_t bufferSize(const CallBase &call, std::optional<std::size_t> positi
   return known && size <= UINT32_MAX ? size : 0;
 }
 
+bool callsWrapper(const CallBase &call) {
+  const Function *callee = calleeOf(call);
+  return callee && wrapsLibrary(*callee);
+}
+
 class Framer {
 public:
   Framer(Function &function, const Survey &survey, MDNode *aliasTag)
@@ -112,7 +117,7 @@ private:
     if (survey_.inert.contains(body))
       return survey_.standard.contains(body) || onErrorPath ? Need::None : Need::IfFramed;
     if (reach == Reach::Nothing)
-      return callsMpiDirectly(call) ? Need::IfFramed : Need::None;
+      return callsMpiDirectly(call) || callsWrapper(call) ? Need::IfFramed : Need::None;
     for (const DILocation *link = call.getDebugLoc(); link; link = link->getInlinedAt())
       if (survey_.inert.contains(link->getScope()->getSubprogram()))
         return Need::None;
@@ -215,6 +220,11 @@ private:
     });
     table.beginFunction(function_);
     for (Site &site : sites_) {
+      // It may have a frame of its own, which must not seem to hang from the call before.
+      if (callsWrapper(*site.call)) {
+        site.code = FrameWord::noCallYet;
+        continue;
+      }
       const bool pushes =
           site.call->arg_size() > registerArguments || site.call->hasByValArgument();
       const unsigned index = table.addSite(*site.call, growsStack || pushes);

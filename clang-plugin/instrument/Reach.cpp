@@ -55,7 +55,7 @@ Reach reachOfDeclaration(const Function &function) {
   }
   if (runsOrWaits(name))
     return Reach::Unknown;
-  if (isLibraryName(function))
+  if (isLibraryName(function) || wrapsLibrary(function))
     return Reach::Nothing;
   return namedLikeCollective(name) ? Reach::Likely : Reach::Unknown;
 }
@@ -74,6 +74,25 @@ bool takesCallback(const CallBase &call, const Function &callee) {
 }
 
 } // namespace
+
+bool wrapsLibrary(const Function &function) {
+  StringRef name = function.getName();
+  const Module &module = *function.getParent();
+  // A program's own file can afford a site for every call.
+  if (!function.isDeclaration() || module.getFunction("main"))
+    return false;
+  const auto wraps = [&](std::initializer_list<StringRef> words) {
+    return any_of(words, [&](StringRef word) {
+      return name.size() > word.size() && name.consume_back_insensitive(word);
+    });
+  };
+  if (wraps({"malloc", "calloc", "realloc", "printf", "memcpy", "memset"}))
+    return !isLibraryName(function);
+  // On its own, `grid_free` may well free a communicator.
+  return wraps({"free"}) &&
+         any_of(std::array{"malloc", "Malloc", "MAlloc", "calloc", "Calloc", "CAlloc"},
+                [&](const char *word) { return module.getFunction((name + word).str()); });
+}
 
 bool isStandardName(StringRef name) {
   if (!name.consume_front("_Z"))

@@ -20,6 +20,10 @@ enum class Reach : std::uint8_t {
   Collective,
 };
 
+/// Whether it is named as a project's wrapper of `malloc`, `printf` or the like. In some libraries
+/// half of all calls are such, and none leads to a collective.
+bool wrapsLibrary(const llvm::Function &function);
+
 /// Whether the name is one of the C++ standard library's.
 bool isStandardName(llvm::StringRef name);
 bool callsMpiDirectly(const llvm::CallBase &call);
