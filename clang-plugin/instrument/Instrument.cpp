@@ -3,6 +3,7 @@
 
 #include "clang-plugin/instrument/CrashLines.h"
 #include "clang-plugin/instrument/FramePass.h"
+#include "clang-plugin/instrument/NullPointers.h"
 #include "clang-plugin/instrument/Survey.h"
 
 #include <clang/Basic/TargetInfo.h>
@@ -39,9 +40,6 @@ void instrument(clang::CompilerInstance &compiler,
   clang::CodeGenOptions &codeGen = compiler.getCodeGenOpts();
   if (!makesHostCode(compiler) || codeGen.DisableLLVMPasses)
     return;
-  // Otherwise the optimiser may delete the path of a rank that reads through a null pointer, and
-  // that rank computes nonsense instead of crashing on a line that we can name.
-  codeGen.NullPointerIsValid = true;
   const bool ownsLocations = codeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
   if (ownsLocations) {
     codeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
@@ -60,6 +58,7 @@ void instrument(clang::CompilerInstance &compiler,
     if (state->survey)
       return;
     state->survey = surveyUnit(module, *rankDependent);
+    keepNullDereferences(module, *state->survey);
     if (ownsLocations)
       dropIdleLocations(module);
   };
