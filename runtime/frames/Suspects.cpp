@@ -160,14 +160,33 @@ private:
     if (rival == nullptr || rival->line() <= steps[shared_].line() || sides_[0].trail == nullptr ||
         sides_[1].trail == nullptr)
       return false;
+    bool shareLoop = false;
     for (std::size_t level = shared_;; --level) {
       const Step &step = steps[level];
+      const auto others = conditionsOf(sides_[1 - side].steps[level]);
       for (const auto &[index, condition] : conditionsOf(step))
-        if ((step.routine->branches[index].flags & Branch::Loop) != 0)
-          return false;
+        shareLoop |=
+            (step.routine->branches[index].flags & Branch::Loop) != 0 && others.contains(index);
       if (step.function != 0)
-        return completions(0, step.function) == completions(1, step.function);
+        return completions(0, step.function) == completions(1, step.function) &&
+               (!shareLoop || hasYetToMakeRivalCall(side));
     }
+  }
+
+  /// In a loop, a rank on a later line may be a round behind. This side would then have finished
+  /// the call that the other is in, unless a branch can skip it.
+  [[nodiscard]] bool hasYetToMakeRivalCall(unsigned side) const {
+    const std::vector<Step> &other = sides_[1 - side].steps;
+    const auto own = conditionsOf(sides_[side].steps[shared_]);
+    for (std::size_t level = shared_; level + 1 < other.size(); ++level) {
+      for (const auto &[index, condition] : conditionsOf(other[level]))
+        if (level != shared_ || !own.contains(index) || (own.at(index).ways & ~condition.ways) != 0)
+          return false;
+      // Without a count, this side may have run it on a path that needs no frame.
+      if (const FunctionId callee = other[level + 1].function; callee != 0)
+        return completions(0, callee) == completions(1, callee) && completions(0, callee) != 0;
+    }
+    return false;
   }
 
   static int pointsForDepth(int beyondOther) {
