@@ -48,16 +48,13 @@ bool Interpreter::executeCall(const Instruction &call) {
     executeMpi(*info, frame);
     return info->family != Family::Abort;
   }
-  const FunctionModel *model = solver_.models.function(named);
-  if (const auto found =
-          callee == none || model ? solver_.handMade.end() : solver_.handMade.find(callee);
-      found != solver_.handMade.end()) {
-    executeHandMade(found->second, frame);
+  if (const FunctionModel *model = solver_.models.function(named))
+    return executeModel(*model, named, frame);
+  if (callee != none && solver_.handMade.contains(callee)) {
+    executeHandMade(solver_.handMade.at(callee), frame);
     return true;
   }
-  const Summary *summary = callee == none || model ? nullptr : chooseSummary(callee, frame);
-  if (model)
-    return executeModel(*model, named, frame);
+  const Summary *summary = callee == none ? nullptr : chooseSummary(callee, frame);
   if (!summary) {
     if (named != none && solver_.program.symbols[named].standard)
       executeStandard(solver_.program.symbols[named], frame);

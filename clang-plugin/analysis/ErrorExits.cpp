@@ -190,18 +190,20 @@ private:
 
 /// A variable is a status if the function leaves on it somewhere, with that status.
 void markStatusTests(Function &function) {
-  llvm::SmallVector<std::uint32_t, 2> statuses;
-  for (const Instruction &branch : function.code)
-    if (branch.has(Instruction::ErrorIfTrue) || branch.has(Instruction::ErrorIfFalse))
-      if (const Expr *last = lastResult(function);
-          last && last->kind == Expr::Kind::Load && localAt(function, last->a) != none &&
-          localAt(function, last->a) == subjectOf(function, branch.value)) {
-        statuses.push_back(localAt(function, last->a));
-        break;
-      }
+  const Expr *last = lastResult(function);
+  const std::uint32_t status =
+      last && last->kind == Expr::Kind::Load ? localAt(function, last->a) : none;
+  const auto testsStatus = [&](const Instruction &branch) {
+    return branch.kind == Instruction::Kind::Branch && subjectOf(function, branch.value) == status;
+  };
+  const auto leavesOnStatus = [&](const Instruction &branch) {
+    return (branch.has(Instruction::ErrorIfTrue) || branch.has(Instruction::ErrorIfFalse)) &&
+           testsStatus(branch);
+  };
+  if (status == none || llvm::none_of(function.code, leavesOnStatus))
+    return;
   for (Instruction &branch : function.code)
-    if (branch.kind == Instruction::Kind::Branch &&
-        llvm::is_contained(statuses, subjectOf(function, branch.value)))
+    if (testsStatus(branch))
       branch.flags |= Instruction::TestsStatus;
 }
 

@@ -104,8 +104,7 @@ void Interpreter::executeUnknown(SymbolId callee, CallFrame &frame) {
     // Two calls give one rank, but a count is that of its arguments.
     if (told.kind == TellingName::Kind::LocalCount)
       values_[own].number = uniqueNumber(callee);
-    constexpr std::uint32_t output = Argument::Buffer | Argument::Writes;
-    if (arguments.empty() || (arguments.back().use & output) != output)
+    if (arguments.empty() || !arguments.back().isOutputBuffer())
       return setResult(frame.call, own);
     memory_.assign(deref(frame.arguments.back()), own);
     return setResult(frame.call, values_.add(uniqueNumber()));
@@ -182,9 +181,8 @@ void Interpreter::executeHandMade(Family family, CallFrame &frame) {
     values_[result].agreedIn = block_;
   }
   const std::span<const Argument> arguments = function_.argumentsOf(frame.call);
-  constexpr std::uint32_t output = Argument::Buffer | Argument::Writes;
   for (std::size_t i = arguments.size(); i-- > 0;)
-    if ((arguments[i].use & output) == output && !values_[frame.arguments[i]].known.constant) {
+    if (arguments[i].isOutputBuffer() && !values_[frame.arguments[i]].known.constant) {
       if (varies)
         memory_.fill(deref(frame.arguments[i]), result);
       else

@@ -152,6 +152,8 @@ struct Argument {
 
   ExprId value = none;
   std::uint32_t use = 0;
+
+  bool isOutputBuffer() const { return (use & Buffer) != 0 && (use & Writes) != 0; }
 };
 
 struct Instruction {

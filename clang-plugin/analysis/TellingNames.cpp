@@ -11,8 +11,7 @@ namespace mpilint {
 namespace {
 
 /// Whether it has a word for "local" and one for a count, as `num_local_rows` and `nloc` do.
-bool namesLocalCount(std::string_view name) {
-  const std::string lowered = llvm::convertToSnakeFromCamelCase(name);
+bool namesLocalCount(llvm::StringRef lowered) {
   bool isLocal = false;
   bool counts = false;
   for (llvm::StringRef word : llvm::split(lowered, '_')) {
@@ -30,8 +29,7 @@ bool namesLocalCount(std::string_view name) {
 }
 
 /// A rank with a qualifier, as `row_rank`, is often the same on a whole communicator.
-bool namesRank(std::string_view name) {
-  const std::string lowered = llvm::convertToSnakeFromCamelCase(name);
+bool namesRank(llvm::StringRef lowered) {
   llvm::StringRef rest = lowered;
   for (const llvm::StringRef prefix : {"get_", "d_", "g_", "m_"})
     rest.consume_front(prefix);
@@ -43,10 +41,12 @@ bool namesRank(std::string_view name) {
 }
 
 TellingName classify(std::string_view name) {
+  const std::string lowered = llvm::convertToSnakeFromCamelCase(name);
   // A `proc` may be a root that all ranks are given.
-  if (namesRank(name))
+  if (namesRank(lowered))
     return {TellingName::Kind::Rank, name, llvm::StringRef(name).equals_insensitive("proc")};
-  return namesLocalCount(name) ? TellingName{TellingName::Kind::LocalCount, name} : TellingName();
+  return namesLocalCount(lowered) ? TellingName{TellingName::Kind::LocalCount, name}
+                                  : TellingName();
 }
 
 TellingName nameRead(const Program &program, Site site, ExprId id, SymbolId origin) {

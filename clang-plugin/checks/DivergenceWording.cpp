@@ -53,6 +53,10 @@ private:
            (sink_.kind == Sink::Kind::ArmArguments && sink_.role != Role::Comm);
   }
   std::string collective() const { return evidence_.calleeName(calls_.back()); }
+  std::string reachText() const {
+    return fmt::format("'{}' {} '{}' on only some ranks", evidence_.calleeName(calls_.front()),
+                       isCertain_ ? "reaches" : "may reach", collective());
+  }
 
   void noteBranch(Site site) {
     const Instruction &branch = evidence_.instruction(site);
@@ -73,12 +77,10 @@ private:
   }
 
   void describeBranch() {
-    finding_.message =
-        calls_.size() > 1
-            ? fmt::format("'{}' {} '{}' on only some ranks", evidence_.calleeName(calls_.front()),
-                          isCertain_ ? "reaches" : "may reach", collective())
-            : fmt::format("{} {} called on only some ranks",
-                          evidence_.collectiveText(calls_.back()), isCertain_ ? "is" : "may be");
+    finding_.message = calls_.size() > 1 ? reachText()
+                                         : fmt::format("{} {} called on only some ranks",
+                                                       evidence_.collectiveText(calls_.back()),
+                                                       isCertain_ ? "is" : "may be");
     finding_.hint = "Make the call on every rank, or agree on the condition first with a reduction "
                     "or a broadcast.";
     noteBranch(sink_.site);
@@ -89,9 +91,7 @@ private:
   }
 
   void describeDispatch() {
-    finding_.message =
-        fmt::format("'{}' {} '{}' on only some ranks", evidence_.calleeName(calls_.front()),
-                    isCertain_ ? "reaches" : "may reach", collective());
+    finding_.message = reachText();
     finding_.hint =
         "Give every target of this call the same collectives, or pick one on all ranks.";
     finding_.notes.push_back(
