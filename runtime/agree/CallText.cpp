@@ -7,18 +7,21 @@
 namespace mpilint {
 namespace {
 
-constexpr std::string_view typeNames[] = {
-#define MPILINT_TYPE(Name, Kind) "MPI_" #Name,
+using NumberedName = std::pair<std::size_t, std::string_view>;
+
+constexpr NumberedName typeNames[] = {
+#define MPILINT_TYPE(Number, Name, Kind) {Number, "MPI_" #Name},
 #include "runtime/agree/Predefined.def"
 };
 
-constexpr std::string_view opNames[] = {
-#define MPILINT_OP(Name, ...) "MPI_" #Name,
+constexpr NumberedName opNames[] = {
+#define MPILINT_OP(Number, Name, ...) {Number, "MPI_" #Name},
 #include "runtime/agree/Predefined.def"
 };
 
-std::string nameAt(std::span<const std::string_view> names, std::size_t code) {
-  return std::string(code >= 1 && code <= names.size() ? names[code - 1] : "unknown");
+std::string nameAt(std::span<const NumberedName> names, std::size_t code) {
+  const auto found = std::ranges::find(names, code, &NumberedName::first);
+  return std::string(found != names.end() ? found->second : "unknown");
 }
 
 std::string rootText(std::int32_t root) {

@@ -11,7 +11,7 @@ namespace mpilint {
 using CommunicatorId = std::uint64_t;
 inline constexpr CommunicatorId worldId = 1;
 
-/// A predefined datatype's or op's place in Predefined.def, counted from 1, or one of these.
+/// A predefined datatype's or op's number in Predefined.def, or one of these.
 enum class TypeCode : std::uint8_t { None = 0, Null = 254, Derived = 255 };
 enum class OpCode : std::uint8_t { None = 0, Null = 253, UserCommutative = 254, UserOrdered = 255 };
 

@@ -161,14 +161,11 @@ void addOp(MPI_Op op, std::uint8_t code, std::initializer_list<TypeKind> kinds) 
 void startDatatypes() {
   using enum TypeKind;
   PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, onTypeDeleted, &fingerprintKey, nullptr);
-  std::uint8_t typeCode = 0;
-  std::uint8_t opCode = 0;
-#define MPILINT_TYPE(Name, Kind)                                                                   \
-  ++typeCode;                                                                                      \
-  addType(MPI_##Name, typeCode, Kind, basicFingerprint(typeCode));
-#define MPILINT_PAIR(Name, First, Second)                                                          \
-  addType(MPI_##Name, ++typeCode, Pair, pairFingerprint(MPI_##First, MPI_##Second));
-#define MPILINT_OP(Name, ...) addOp(MPI_##Name, ++opCode, {__VA_ARGS__});
+#define MPILINT_TYPE(Number, Name, Kind)                                                           \
+  addType(MPI_##Name, Number, Kind, basicFingerprint(Number));
+#define MPILINT_PAIR(Number, Name, First, Second)                                                  \
+  addType(MPI_##Name, Number, Pair, pairFingerprint(MPI_##First, MPI_##Second));
+#define MPILINT_OP(Number, Name, ...) addOp(MPI_##Name, Number, {__VA_ARGS__});
 #include "runtime/agree/Predefined.def"
 }
 

@@ -116,7 +116,7 @@ void SnapshotBuilder::addRank(std::span<const Chunk> chunks, int node) {
   rank.settings = settings->second;
 
   if (const IncidentRecord &raised = source.incident;
-      raised.present != 0 && static_cast<std::size_t>(raised.kind) < std::size(incidentTable))
+      raised.present != 0 && !checkName(raised.kind).empty())
     snapshot_.incidents.push_back(
         {{raised.kind, raised.communicator, raised.number, std::string(raised.text.view())},
          true,

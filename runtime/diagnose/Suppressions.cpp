@@ -32,9 +32,9 @@ Suppressions::Suppressions(std::string_view text, std::string_view source) {
     if (check != "*" && std::ranges::find(names, check) == names.end())
       throw OptionError(fmt::format("{}:{}: unknown check '{}'; did you mean '{}'?", source, number,
                                     check, nearestSpelling(check, names)));
-    for (std::size_t kind = 0; kind < names.size(); ++kind)
-      if (check == "*" || check == names[kind])
-        rules_.push_back({IncidentKind(kind), std::string(trim(line.substr(colon + 1)))});
+    for (const IncidentInfo &info : incidentTable)
+      if (check == "*" || check == info.name)
+        rules_.push_back({info.kind, std::string(trim(line.substr(colon + 1)))});
   }
 }
 

@@ -51,7 +51,7 @@ template <Call TheCall, class Function> struct Invocation {
         P##Symbol, MPILINT_CALLER(), {MPILINT_LIST_##Count(MPILINT_ARGUMENT, )}});                 \
   }
 #define MPILINT_DEFINE_COUNTED(...) MPILINT_DEFINE(__VA_ARGS__)
-#define MPILINT_WRAP(Handler, Name, Base, Family, Mode, Needs, ...)                                \
+#define MPILINT_WRAP(Handler, Number, Name, Base, Family, Mode, Needs, ...)                        \
   MPILINT_IF_##Needs(MPILINT_DEFINE_COUNTED, Handler, Name, MPILINT_COUNT(__VA_ARGS__))
 
 // Each expands to `Then(First, symbol, Name, ...)` if this MPI has the function, else to nothing.
@@ -89,6 +89,7 @@ template <Call TheCall, class Function> struct Invocation {
 #define MPILINT_IF_PersistentCollectives(...)
 #endif
 #endif
+#define MPILINT_IF_Isendrecv MPILINT_IF_Mpi4
 // NOLINTEND(readability-identifier-naming)
 
 #define MPILINT_PARAMETER(Native, N)                                                               \

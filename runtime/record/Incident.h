@@ -10,22 +10,25 @@
 namespace mpilint {
 
 enum class IncidentKind : std::uint8_t {
-#define MPILINT_INCIDENT(Kind, Name, Summary) Kind,
+#define MPILINT_INCIDENT(Number, Kind, Name, Summary) Kind = (Number),
 #include "runtime/record/Incidents.def"
 };
 
 struct IncidentInfo {
+  IncidentKind kind;
   std::string_view name;
   std::string_view summary;
 };
 
 inline constexpr IncidentInfo incidentTable[] = {
-#define MPILINT_INCIDENT(Kind, Name, Summary) {Name, Summary},
+#define MPILINT_INCIDENT(Number, Kind, Name, Summary) {IncidentKind::Kind, Name, Summary},
 #include "runtime/record/Incidents.def"
 };
 
+/// Empty for a number that names no check.
 constexpr std::string_view checkName(IncidentKind kind) {
-  return incidentTable[static_cast<std::size_t>(kind)].name;
+  const auto *found = std::ranges::find(incidentTable, kind, &IncidentInfo::kind);
+  return found != std::end(incidentTable) ? found->name : "";
 }
 
 /// The status of a job that we end after a mismatch, a deadlock or a timeout.

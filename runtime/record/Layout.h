@@ -59,7 +59,7 @@ struct TextRef {
   std::uint32_t size = 0;
 };
 
-enum class Form : std::uint32_t { Live, Image, ImageOfLiveJob };
+enum class Form : std::uint32_t { Live = 0, Image = 1, ImageOfLiveJob = 2 };
 
 struct NodeHeader {
   std::array<char, 8> magic{};
@@ -79,21 +79,21 @@ struct NodeHeader {
 };
 
 enum class ChunkKind : std::uint32_t {
-  Unused,
-  Rank, ///< Always a rank's first chunk.
-  Thread,
-  History,
-  Modules,
-  Group,
-  Communicator,
-  Requests,
-  Traffic,
-  Frees,
-  Frames,  ///< Follows its thread's chunk. An image has only the frames in use.
-  Paths,   ///< An image has only the used part of the log.
-  Trail,   ///< In images only: the rest of the Frames chunk.
-  Parting, ///< In images only: one of the rest of the Paths chunk.
-  End,     ///< Closes an image, so that one that is cut short is noticed.
+  Unused = 0,
+  Rank = 1, ///< Always a rank's first chunk.
+  Thread = 2,
+  History = 3,
+  Modules = 4,
+  Group = 5,
+  Communicator = 6,
+  Requests = 7,
+  Traffic = 8,
+  Frees = 9,
+  Frames = 10,  ///< Follows its thread's chunk. An image has only the frames in use.
+  Paths = 11,   ///< An image has only the used part of the log.
+  Trail = 12,   ///< In images only: the rest of the Frames chunk.
+  Parting = 13, ///< In images only: one of the rest of the Paths chunk.
+  End = 14,     ///< Closes an image, so that one that is cut short is noticed.
 };
 
 struct ChunkHeader {
@@ -101,7 +101,13 @@ struct ChunkHeader {
   std::uint32_t size = 0; ///< Of what follows; a multiple of 8.
 };
 
-enum class RankState : std::uint8_t { Running, Finalized, Exited, Crashed, Aborted };
+enum class RankState : std::uint8_t {
+  Running = 0,
+  Finalized = 1,
+  Exited = 2,
+  Crashed = 3,
+  Aborted = 4
+};
 
 /// Why a rank ended the job.
 struct IncidentRecord {
@@ -128,9 +134,9 @@ struct RankRecord {
 };
 
 enum class Phase : std::uint8_t {
-  Outside, ///< The call has returned.
-  Native,  ///< Inside the MPI library, or in a wait of the program's own.
-  Added,   ///< In the wait for agreement, which the program would not make without us.
+  Outside = 0, ///< The call has returned.
+  Native = 1,  ///< Inside the MPI library, or in a wait of the program's own.
+  Added = 2,   ///< In the wait for agreement, which the program would not make without us.
 };
 
 /// Where a call was made.
@@ -149,12 +155,12 @@ struct CurrentCall {
 
 /// What a thread that is stalled needs in order to go on.
 enum class Need : std::uint8_t {
-  Nothing,     ///< It is not in one of our waits.
-  Members,     ///< The members of its current collective.
-  AllRequests, ///< Each of the requests that name it as their waiter.
-  AnyRequest,
-  Unknown, ///< Something that the record does not follow.
-  Polling, ///< It does little but test for the requests that name it.
+  Nothing = 0,     ///< It is not in one of our waits.
+  Members = 1,     ///< The members of its current collective.
+  AllRequests = 2, ///< Each of the requests that name it as their waiter.
+  AnyRequest = 3,
+  Unknown = 4, ///< Something that the record does not follow.
+  Polling = 5, ///< It does little but test for the requests that name it.
 };
 
 inline constexpr std::size_t stackCapacity = 48;
@@ -222,8 +228,14 @@ struct CommunicatorRecord {
 inline constexpr std::int32_t anyPeer = -1;
 inline constexpr std::int32_t anyTag = -1;
 
-enum class RequestState : std::uint8_t { Unused, Inactive, Active, Complete, Failed };
-enum class Direction : std::uint8_t { Send, Receive, Probe, Collective, Other };
+enum class RequestState : std::uint8_t {
+  Unused = 0,
+  Inactive = 1,
+  Active = 2,
+  Complete = 3,
+  Failed = 4
+};
+enum class Direction : std::uint8_t { Send = 0, Receive = 1, Probe = 2, Collective = 3, Other = 4 };
 
 /// An element of a Requests chunk. A blocking call has one only once it has stalled or failed.
 struct RequestRecord {

@@ -87,5 +87,6 @@ constexpr bool matches(const mpilint::CallInfo &info, Returned (*)(Types...)) {
 
 #define ASSERT_ROW(Unused, Symbol, Name, ...)                                                      \
   static_assert(matches(callInfo(mpilint::Call::Name), decltype(&Symbol){}), #Name);
-#define MPILINT_CALL(Name, Base, Family, Mode, Needs, ...) MPILINT_IF_##Needs(ASSERT_ROW, , Name, )
+#define MPILINT_CALL(Number, Name, Base, Family, Mode, Needs, ...)                                 \
+  MPILINT_IF_##Needs(ASSERT_ROW, , Name, )
 #include <mpilint/Calls.def>

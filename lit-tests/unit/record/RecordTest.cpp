@@ -142,17 +142,17 @@ std::uint32_t digestOfFirst(const std::vector<std::string_view> &names, std::siz
   return digest;
 }
 
-// Records of version 1 hold places in these tables. If this fails, move the new row to the end.
-TEST(Format, TablesOnlyGrowAtTheEnd) {
-  std::vector<std::string_view> calls, types, ops, incidents;
-#define MPILINT_CALL(Name, ...) calls.emplace_back(#Name);
+// Records of version 1 hold these numbers.
+TEST(Format, StoredNumbersNeverChange) {
+  std::vector<std::string_view> calls(512), types(256), ops(256), incidents(256);
+#define MPILINT_CALL(Number, Name, ...) calls[Number] = #Name;
 #include <mpilint/Calls.def>
-#define MPILINT_TYPE(Name, ...) types.emplace_back(#Name);
-#define MPILINT_OP(Name, ...) ops.emplace_back(#Name);
+#define MPILINT_TYPE(Number, Name, ...) types[Number - 1] = #Name;
+#define MPILINT_OP(Number, Name, ...) ops[Number - 1] = #Name;
 #include "runtime/agree/Predefined.def"
-#define MPILINT_INCIDENT(Kind, ...) incidents.emplace_back(#Kind);
+#define MPILINT_INCIDENT(Number, Kind, ...) incidents[Number] = #Kind;
 #include "runtime/record/Incidents.def"
-  EXPECT_EQ(digestOfFirst(calls, 323), 2020769991U);
+  EXPECT_EQ(digestOfFirst(calls, 359), 296348901U);
   EXPECT_EQ(digestOfFirst(types, 60), 4042469681U);
   EXPECT_EQ(digestOfFirst(ops, 14), 2085308385U);
   EXPECT_EQ(digestOfFirst(incidents, 16), 3322256973U);

@@ -1,6 +1,7 @@
 // The table of MPI calls as C++ data. It needs no mpi.h.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -67,13 +68,14 @@ constexpr bool reduces(Family family) {
 enum class Mode : std::uint8_t { Blocking, Nonblocking, Persistent };
 
 enum class Call : std::uint16_t {
-#define MPILINT_CALL(Name, ...) Name,
+#define MPILINT_CALL(Number, Name, ...) Name = (Number),
 #include <mpilint/Calls.def>
 };
 
 struct CallInfo {
   static constexpr std::size_t maxParameters = 13;
 
+  constexpr CallInfo() = default;
   constexpr CallInfo(std::string_view name, Call base, Family family, Mode mode,
                      std::initializer_list<Role> parameters)
       : name(name), base(base), family(family), mode(mode) {
@@ -82,9 +84,9 @@ struct CallInfo {
   }
 
   std::string_view name; ///< With `MPI_`.
-  Call base;
-  Family family;
-  Mode mode;
+  Call base{};
+  Family family{};
+  Mode mode{};
   std::uint8_t parameterCount = 0;
   std::array<Role, maxParameters> roles{};
 
@@ -108,11 +110,21 @@ struct CallInfo {
 
 namespace detail {
 using enum Role;
-inline constexpr CallInfo callTable[] = {
-#define MPILINT_CALL(Name, Base, FamilyName, ModeName, Needs, ...)                                 \
-  {"MPI_" #Name, Call::Base, Family::FamilyName, Mode::ModeName, {__VA_ARGS__}},
+inline constexpr std::pair<Call, CallInfo> callRows[] = {
+#define MPILINT_CALL(Number, Name, Base, FamilyName, ModeName, Needs, ...)                         \
+  {Call::Name, {"MPI_" #Name, Call::Base, Family::FamilyName, Mode::ModeName, {__VA_ARGS__}}},
 #include <mpilint/Calls.def>
 };
+
+/// By number.
+inline constexpr auto callTable = [] {
+  std::array<CallInfo, std::size(callRows)> table{};
+  for (const auto &[call, info] : callRows)
+    table.at(static_cast<std::size_t>(call)) = info;
+  return table;
+}();
+static_assert(std::ranges::none_of(callTable, [](const CallInfo &row) { return row.name.empty(); }),
+              "two rows of Calls.def have one number");
 
 inline constexpr std::string_view roleTexts[] = {
 #define MPILINT_ROLE(Name, Text) Text,
