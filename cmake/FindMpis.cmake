@@ -1,5 +1,6 @@
 # Asks the MPI compiler wrappers where their MPI is. Sets MPILINT_MPIS to the ABIs found and, for
-# each, makes the target mpilint-mpi-<abi> and sets MPILINT_<abi>_{CC,CXX,FORT,EXEC,INCLUDE_DIRS}.
+# each, makes the targets mpilint-mpi-<abi> and mpilint-mpi-headers-<abi>, and sets
+# MPILINT_<abi>_{CC,CXX,FORT,EXEC,INCLUDE_DIRS,LIBRARY}.
 
 set(MPILINT_MPI_WRAPPERS "" CACHE STRING
   "MPI C compiler wrappers to build a runtime for, one per ABI (default: those on PATH)")
@@ -67,10 +68,16 @@ foreach(name IN LISTS wrappers)
 
   message(STATUS "Found MPI (${abi}): ${wrapper}")
   list(APPEND MPILINT_MPIS ${abi})
+  add_library(mpilint-mpi-headers-${abi} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(mpilint-mpi-headers-${abi} INTERFACE ${includes})
+  target_compile_definitions(mpilint-mpi-headers-${abi} INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   add_library(mpilint-mpi-${abi} INTERFACE IMPORTED GLOBAL)
-  target_include_directories(mpilint-mpi-${abi} INTERFACE ${includes})
-  target_link_libraries(mpilint-mpi-${abi} INTERFACE ${libraries})
-  target_compile_definitions(mpilint-mpi-${abi} INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(mpilint-mpi-${abi} INTERFACE mpilint-mpi-headers-${abi} ${libraries})
+  list(FILTER libraries INCLUDE REGEX "/libmpi(ch|_[a-z]+_[0-9]+)?[.]so$")
+  list(POP_FRONT libraries library)
+  file(REAL_PATH "${library}" library)
+  # The name that programs load, which outlasts an update.
+  string(REGEX REPLACE "([.]so[.][0-9]+)[.0-9]*$" "\\1" MPILINT_${abi}_LIBRARY "${library}")
   set(MPILINT_${abi}_INCLUDE_DIRS ${includes})
 
   cmake_path(GET wrapper PARENT_PATH folder)

@@ -8,6 +8,7 @@ function(mpilint_pkg_config name description cflags libs)
 endfunction()
 
 install(TARGETS mpi-lint DESTINATION bin)
+install(TARGETS mpi-lint-diagnose DESTINATION libexec/mpi-lint)
 foreach(abi IN LISTS MPILINT_MPIS)
   install(TARGETS mpilint-${abi} mpilint-sum-${abi} DESTINATION lib)
   # One word, so that pkg-config keeps it together and in place.

@@ -1,28 +1,93 @@
-# mpilint-core holds what needs no mpi.h, and serves the CLI too. The rest is built once per MPI.
-add_library(mpilint-core STATIC options/Options.cpp options/Spelling.cpp)
-target_link_libraries(mpilint-core PUBLIC mpilint-common Threads::Threads)
+find_package(hwy REQUIRED)
+set(ZLIB_USE_STATIC_LIBS ON)
+find_package(ZLIB REQUIRED)
 
-foreach(abi IN LISTS MPILINT_MPIS)
-  add_library(mpilint-${abi} SHARED)
-  target_link_libraries(mpilint-${abi} PRIVATE mpilint-core mpilint-mpi-${abi} ${CMAKE_DL_LIBS})
-  # The runtime is loaded with the program, so its thread-local data has a fixed offset.
-  target_compile_options(mpilint-${abi} PRIVATE -ftls-model=initial-exec -fno-plt)
-  # It has an exit handler and a thread, so it is never unloaded.
-  target_link_options(mpilint-${abi} PRIVATE LINKER:-z,nodelete
-                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
-endforeach()
+add_library(mpilint-runtime-options INTERFACE)
+target_link_libraries(mpilint-runtime-options INTERFACE mpilint-common Threads::Threads)
+# The runtime is loaded with the program, so its thread-local data has a fixed offset.
+target_compile_options(mpilint-runtime-options INTERFACE
+  -ftls-model=initial-exec -fno-plt -ffunction-sections -fdata-sections
+  $<$<NOT:$<CONFIG:Debug>>:-Os>)
+# Every rank maps all of it, so only what runs in each call is compiled for speed.
+file(GLOB hot agreement/CollectiveScope.cpp agreement/Rounds.cpp agreement/LeaderLink.cpp
+     recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp reductions/Exchange.cpp
+     reductions/Lane.cpp reductions/*Reduc*.cpp waiting/RequestTable.cpp
+     wrappers/Completion.cpp wrappers/DataCollectives.cpp wrappers/PointToPoint.cpp
+     wrappers/Requests.cpp)
+file(GLOB vectorized sum/*.cpp reductions/*Fold.cpp)
+set_property(SOURCE ${hot} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
+set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
-# Adds sources that include mpi.h to the runtime of every MPI.
-function(mpilint_runtime_sources)
+# mpilint_layer(NAME [PER_MPI] [USES LAYER...] [LIBRARIES ...] [WITHOUT FILE...]): the sources of a
+# folder, as the target mpilint-NAME, or as mpilint-NAME-<abi> for each MPI if they include mpi.h.
+function(mpilint_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg PER_MPI "" "USES;LIBRARIES;WITHOUT")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
+  list(REMOVE_ITEM sources ${arg_WITHOUT} "")
   foreach(abi IN LISTS MPILINT_MPIS)
-    target_sources(mpilint-${abi} PRIVATE ${ARGN})
+    set(target mpilint-${name})
+    if(arg_PER_MPI)
+      string(APPEND target -${abi})
+    endif()
+    if(NOT TARGET ${target})
+      add_library(${target} STATIC ${sources})
+      target_link_libraries(${target} PUBLIC mpilint-common ${arg_LIBRARIES}
+                            PRIVATE mpilint-runtime-options)
+      foreach(used IN LISTS arg_USES)
+        target_link_libraries(${target} PUBLIC mpilint-${used}$<$<TARGET_EXISTS:mpilint-${used}-${abi}>:-${abi}>)
+      endforeach()
+      if(arg_PER_MPI)
+        target_link_libraries(${target} PUBLIC mpilint-mpi-headers-${abi})
+      endif()
+    endif()
   endforeach()
 endfunction()
 
-add_subdirectory(agree)
-add_subdirectory(frames)
-add_subdirectory(intercept)
-add_subdirectory(sum)
-add_subdirectory(reduce)
-add_subdirectory(record)
-add_subdirectory(diagnose)
+mpilint_layer(base LIBRARIES Threads::Threads)
+# Only Highway's assertions need its library, which is slow to load.
+mpilint_layer(sum USES base WITHOUT sum/Accumulator.cpp sum/Collectives.cpp
+              LIBRARIES -Wl,--push-state,--as-needed hwy::hwy -Wl,--pop-state)
+mpilint_layer(record USES base)
+mpilint_layer(paths USES record LIBRARIES ZLIB::ZLIB)
+mpilint_layer(snapshot USES paths)
+mpilint_layer(recorder USES paths)
+mpilint_layer(library PER_MPI USES record LIBRARIES ${CMAKE_DL_LIBS})
+mpilint_layer(reporting PER_MPI USES library recorder)
+mpilint_layer(waiting PER_MPI USES reporting snapshot)
+mpilint_layer(failures PER_MPI USES waiting)
+mpilint_layer(agreement PER_MPI USES failures)
+# The kernels and the plans of messages need no mpi.h, so they are built once.
+set(kernels Fold.cpp Route.cpp Tree.cpp VectorFold.cpp)
+list(TRANSFORM kernels PREPEND reductions/)
+add_library(mpilint-reduction-kernels STATIC ${kernels})
+target_link_libraries(mpilint-reduction-kernels PUBLIC mpilint-sum PRIVATE mpilint-runtime-options)
+mpilint_layer(reductions PER_MPI USES agreement reduction-kernels WITHOUT ${kernels})
+mpilint_layer(wrappers PER_MPI USES reductions)
+
+# Each operation must round exactly as written, whatever flags the build was given.
+target_compile_options(mpilint-sum PUBLIC -fno-fast-math -ffp-contract=off)
+target_compile_definitions(mpilint-sum PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)")
+
+set(exports LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+foreach(abi IN LISTS MPILINT_MPIS)
+  target_compile_definitions(mpilint-library-${abi} PRIVATE
+    MPILINT_MPI_LIBRARY="${MPILINT_${abi}_LIBRARY}")
+
+  # These layers define what the library exports, which nothing in it refers to.
+  add_library(mpilint-${abi} SHARED $<TARGET_OBJECTS:mpilint-wrappers-${abi}>
+              $<TARGET_OBJECTS:mpilint-failures-${abi}> $<TARGET_OBJECTS:mpilint-recorder>)
+  target_link_libraries(mpilint-${abi} PRIVATE mpilint-wrappers-${abi})
+  # It has an exit handler and a thread, so it is never unloaded.
+  target_link_options(mpilint-${abi} PRIVATE ${exports} LINKER:-z,nodelete LINKER:--gc-sections)
+  add_dependencies(mpilint-${abi} mpi-lint-diagnose)
+  # Whatever it loaded would take the place of the program's own version of that library.
+  set_target_properties(mpilint-${abi} PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH ""
+                        INSTALL_RPATH_USE_LINK_PATH OFF)
+  if(NOT MPILINT_SANITIZE)
+    target_link_options(mpilint-${abi} PRIVATE -static-libstdc++ LINKER:-z,defs)
+  endif()
+
+  add_library(mpilint-sum-${abi} SHARED sum/Accumulator.cpp sum/Collectives.cpp)
+  target_link_libraries(mpilint-sum-${abi} PRIVATE mpilint-sum mpilint-mpi-${abi})
+  target_link_options(mpilint-sum-${abi} PRIVATE ${exports})
+endforeach()

@@ -2,6 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(support)
+add_subdirectory(diagnosis)
+add_subdirectory(diagnose)
 add_subdirectory(output)
 add_subdirectory(mpi-lint)
 if(NOT MPILINT_RUNTIME_ONLY)

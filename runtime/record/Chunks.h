@@ -32,6 +32,12 @@ inline ByteView slice(ByteView bytes, std::size_t offset, std::size_t size = SIZ
 
 template <class T> ByteView bytesOf(const T &value) { return std::as_bytes(std::span(&value, 1)); }
 
+inline ByteView bytesOfText(std::string_view text) { return std::as_bytes(std::span(text)); }
+
+inline std::string_view textOf(ByteView bytes) {
+  return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
+}
+
 constexpr std::size_t roundUp(std::size_t size, std::size_t unit) {
   return (size + unit - 1) / unit * unit;
 }

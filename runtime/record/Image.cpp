@@ -1,15 +1,9 @@
 #include "runtime/record/Image.h"
 
-#include "runtime/agree/Hash.h"
-#include "runtime/record/NodeFile.h"
-#include "runtime/record/SafeText.h"
+#include "runtime/base/Hash.h"
 
-#include <cerrno>
-#include <cstdio>
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <bit>
+#include <utility>
 
 namespace mpilint::record {
 namespace {
@@ -148,39 +142,6 @@ private:
   std::array<std::pair<std::uint64_t, int>, 128> trails_{};
 };
 
-/// Gathers small writes, and stays below the size at which a write raises SIGXFSZ.
-class FileWriter {
-public:
-  explicit FileWriter(int descriptor) : descriptor_(descriptor) {
-    getrlimit(RLIMIT_FSIZE, &limit_);
-  }
-
-  void write(ByteView bytes) {
-    while (!bytes.empty()) {
-      const std::size_t size = std::min(bytes.size(), buffer_.size() - used_);
-      std::memcpy(buffer_.data() + used_, bytes.data(), size);
-      bytes = bytes.subspan(size);
-      if ((used_ += size) == buffer_.size())
-        flush();
-    }
-  }
-
-  bool flush() {
-    total_ += used_;
-    good_ = good_ && total_ <= limit_.rlim_cur && writeAll(descriptor_, {buffer_.data(), used_});
-    used_ = 0;
-    return good_;
-  }
-
-private:
-  int descriptor_;
-  rlimit limit_{RLIM_INFINITY, RLIM_INFINITY};
-  std::array<char, 4 * kibibyte> buffer_{};
-  std::size_t used_ = 0;
-  std::size_t total_ = 0;
-  bool good_ = true;
-};
-
 } // namespace
 
 Image packImage(ByteView liveFile, Detail detail, Form form) {
@@ -191,49 +152,21 @@ Image packImage(ByteView liveFile, Detail detail, Form form) {
   return image;
 }
 
-RunFolder::RunFolder(const char *path) {
-  mkdir(path, 0700);
-  descriptor_ = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  struct stat status{};
-  if (descriptor_ >= 0 && (fstat(descriptor_, &status) != 0 || status.st_uid != geteuid())) {
-    close(descriptor_);
-    descriptor_ = -1;
-  }
-}
-
-RunFolder::~RunFolder() {
-  if (descriptor_ >= 0)
-    close(descriptor_);
-}
-
-bool RunFolder::save(ByteView record, Form form) const {
-  const auto header = load<NodeHeader>(record);
-  SafeText name;
-  name << "node-" << header.node << recordSuffix;
-  SafeText draft = name;
-  draft << "." << getpid();
-  const int file = openat(descriptor_, draft.get(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  if (file < 0)
-    return false;
-
-  FileWriter writer(file);
-  if (header.form == Form::Live)
-    Packer(Detail::Full, [&](ByteView bytes) { writer.write(bytes); }).pack(record, form);
-  else
-    writer.write(record);
-  const bool flushed = writer.flush();
-  if (close(file) == 0 && flushed &&
-      renameat(descriptor_, draft.get(), descriptor_, name.get()) == 0)
-    return true;
-  unlinkat(descriptor_, draft.get(), 0);
-  return false;
-}
-
-bool RunFolder::claim(std::uint64_t number) const {
-  SafeText name;
-  name << "reported-" << Hex{number};
-  // Making a folder is atomic on network file systems too.
-  return mkdirat(descriptor_, name.get(), 0700) == 0 || errno != EEXIST;
+void writeImage(ByteView record, Form form, const ImageSink &sink) {
+  if (load<NodeHeader>(record).form != Form::Live)
+    return sink(record);
+  std::array<std::byte, 2 * kibibyte> buffer;
+  std::size_t used = 0;
+  Packer(Detail::Full, [&](ByteView bytes) {
+    while (!bytes.empty()) {
+      const std::size_t size = std::min(bytes.size(), buffer.size() - used);
+      std::memcpy(buffer.data() + used, bytes.data(), size);
+      bytes = bytes.subspan(size);
+      if ((used += size) == buffer.size())
+        sink(std::span(buffer).first(std::exchange(used, 0)));
+    }
+  }).pack(record, form);
+  sink(std::span(buffer).first(used));
 }
 
 } // namespace mpilint::record

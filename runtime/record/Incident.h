@@ -1,13 +1,13 @@
 // The reason for a report, as the rank that noticed it knows it.
 #pragma once
 
-#include "runtime/agree/CollectiveCall.h"
+#include "runtime/record/CollectiveCall.h"
 
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-namespace mpilint {
+namespace mpilint::record {
 
 enum class IncidentKind : std::uint8_t {
 #define MPILINT_INCIDENT(Number, Kind, Name, Summary) Kind = (Number),
@@ -33,6 +33,11 @@ constexpr std::string_view checkName(IncidentKind kind) {
 
 /// The status of a job that we end after a mismatch, a deadlock or a timeout.
 inline constexpr int faultStatus = 66;
+/// That of a job which the runtime cannot work in.
+inline constexpr int setupStatus = 2;
+
+/// Begins the text of an uncaught exception. The mangled name of its type follows.
+inline constexpr std::string_view uncaughtTypePrefix = "did not catch an exception of type ";
 
 struct Incident {
   IncidentKind kind{};
@@ -47,4 +52,4 @@ struct Incident {
   bool byAllMembers = false;
 };
 
-} // namespace mpilint
+} // namespace mpilint::record

@@ -5,9 +5,9 @@
 // same header, the used text and the used chunks, with no gaps.
 #pragma once
 
-#include "runtime/agree/CollectiveCall.h"
-#include "runtime/frames/Areas.h"
+#include "runtime/record/CollectiveCall.h"
 #include "runtime/record/Incident.h"
+#include "runtime/record/PathAreas.h"
 
 #include <algorithm>
 #include <array>
@@ -155,7 +155,7 @@ struct CurrentCall {
 
 /// What a thread that is stalled needs in order to go on.
 enum class Need : std::uint8_t {
-  Nothing = 0,     ///< It is not in one of our waits.
+  Nothing = 0,     ///< It has not stalled, or has in a call that tells us nothing.
   Members = 1,     ///< The members of its current collective.
   AllRequests = 2, ///< Each of the requests that name it as their waiter.
   AnyRequest = 3,
@@ -173,7 +173,7 @@ struct ThreadRecord {
   std::int32_t systemId = 0; ///< 0 once the thread has ended.
 
   Need need = Need::Nothing;
-  std::uint8_t alone = 0;    ///< Every other thread that could call MPI is in a call too.
+  std::uint8_t alone = 0; ///< All of the program's threads are stalled, and none has gone on since.
   std::uint32_t polls = 0;   ///< Grows while a stalled thread drives MPI's progress.
   std::uint32_t stillMs = 0; ///< How long `calls` has been `stillCalls`.
   std::uint64_t stillCalls = 0;

@@ -1,3 +1,5 @@
+#include "runtime/base/Files.h"
+
 #include "runtime/record/NodeFile.h"
 
 #include <cerrno>
@@ -110,30 +112,28 @@ void NodeFile::remove() const {
     unlink(path_.c_str());
 }
 
-std::string nodeFilePath(const std::filesystem::path &folder, std::uint64_t token) {
-  return folder / fmt::format("{}{:016x}{}", userPrefix(), token, recordSuffix);
+std::string nodeFilePath(const std::string &folder, std::uint64_t token) {
+  return fmt::format("{}/{}{:016x}{}", folder, userPrefix(), token, recordSuffix);
 }
 
-std::vector<std::filesystem::path> listNodeFiles(const std::filesystem::path &folder) {
+std::vector<std::string> listNodeFiles(const std::string &folder) {
   const std::string prefix = userPrefix();
-  std::vector<std::tuple<time_t, long, std::filesystem::path>> found;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
+  std::vector<std::tuple<time_t, long, std::string>> found;
+  for (const std::string &name : namesIn(folder)) {
+    const std::string path = folder + '/' + name;
     struct stat status{};
     if (name.starts_with(prefix) && name.ends_with(recordSuffix) &&
-        lstat(entry->path().c_str(), &status) == 0 && isOwnFile(status))
-      found.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, entry->path());
+        lstat(path.c_str(), &status) == 0 && isOwnFile(status))
+      found.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, path);
   }
   std::ranges::sort(found, std::greater{});
-  std::vector<std::filesystem::path> paths;
+  std::vector<std::string> paths;
   for (auto &file : found)
     paths.push_back(std::move(std::get<2>(file)));
   return paths;
 }
 
-void pruneNodeFiles(const std::filesystem::path &folder) {
+void pruneNodeFiles(const std::string &folder) {
   const auto paths = listNodeFiles(folder);
   if (paths.size() <= keptNodeFiles)
     return;

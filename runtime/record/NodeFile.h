@@ -3,7 +3,6 @@
 
 #include "runtime/record/Layout.h"
 
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -50,18 +49,17 @@ private:
   std::span<std::byte> bytes_;
 };
 
-std::string nodeFilePath(const std::filesystem::path &folder, std::uint64_t token);
+std::string nodeFilePath(const std::string &folder, std::uint64_t token);
 
 /// This user's node files in that folder, the newest first.
-std::vector<std::filesystem::path> listNodeFiles(const std::filesystem::path &folder);
+std::vector<std::string> listNodeFiles(const std::string &folder);
 
 /// Of the files that dead jobs left there, removes all but the newest `keptNodeFiles`.
-void pruneNodeFiles(const std::filesystem::path &folder);
+void pruneNodeFiles(const std::string &folder);
 inline constexpr std::size_t keptNodeFiles = 16;
 
 /// As reports and run folders spell it.
 std::string jobName(std::uint64_t job);
-inline constexpr std::string_view runFolderPrefix = "mpilint-";
 inline constexpr std::string_view recordSuffix = ".rec";
 
 } // namespace mpilint::record

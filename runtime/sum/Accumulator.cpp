@@ -1,10 +1,11 @@
 // The functions of <mpilint/sum.h> that do not communicate.
 #include "runtime/sum/Accumulator.h"
 
-#include "runtime/sum/FloatEnvironment.h"
+#include "runtime/base/FloatEnvironment.h"
 #include "runtime/sum/Terms.h"
 
 using namespace mpilint;
+using namespace mpilint::sum;
 
 void mpilint_acc_clear(mpilint_acc *acc) { *acc = {}; }
 

@@ -5,7 +5,7 @@
 
 #include <mpilint/sum.h>
 
-namespace mpilint {
+namespace mpilint::sum {
 
 static_assert(sizeof(WideSum) == sizeof(mpilint_acc) && alignof(WideSum) == alignof(mpilint_acc));
 
@@ -14,4 +14,4 @@ inline const WideSum &wide(const mpilint_acc *acc) {
   return *reinterpret_cast<const WideSum *>(acc);
 }
 
-} // namespace mpilint
+} // namespace mpilint::sum

@@ -5,7 +5,7 @@
 
 #include <limits>
 
-namespace mpilint {
+namespace mpilint::sum {
 namespace {
 
 /// A message of a few digits is several times quicker, and most sums fit in these.
@@ -54,7 +54,7 @@ int reduceDigits(std::span<WideSum> sums, int begin, int end, MPI_Comm comm, boo
   return MPI_SUCCESS;
 }
 
-enum class Company : std::uint8_t {
+enum class CommunicatorKind : std::uint8_t {
   Alone,
   OneGroup,
   /// The groups get different results, so neither may decide from its own whether to go on.
@@ -62,18 +62,18 @@ enum class Company : std::uint8_t {
 };
 
 /// An invalid communicator counts as two groups, so that the reduction reports it.
-Company companyOf(MPI_Comm comm) {
+CommunicatorKind kindOf(MPI_Comm comm) {
   int isInter = 0;
   int size = 0;
   if (MPI_Comm_test_inter(comm, &isInter) != MPI_SUCCESS || isInter != 0)
-    return Company::TwoGroups;
+    return CommunicatorKind::TwoGroups;
   MPI_Comm_size(comm, &size);
-  return size == 1 ? Company::Alone : Company::OneGroup;
+  return size == 1 ? CommunicatorKind::Alone : CommunicatorKind::OneGroup;
 }
 
-int allreduce(std::span<WideSum> sums, MPI_Comm comm, Company company) {
-  bool fitted = company == Company::Alone;
-  const int error = company == Company::OneGroup
+int allreduce(std::span<WideSum> sums, MPI_Comm comm, CommunicatorKind kind) {
+  bool fitted = kind == CommunicatorKind::Alone;
+  const int error = kind == CommunicatorKind::OneGroup
                         ? reduceDigits(sums, commonBegin, commonEnd, comm, fitted)
                         : MPI_SUCCESS;
   if (fitted || error != MPI_SUCCESS)
@@ -92,26 +92,27 @@ std::optional<double> sumLeadingBits(const Terms &terms, MPI_Comm comm) {
   auto &[sum, error] = bounded;
   if (const ErrorBound own = addLeadingBits(sum, terms); own.exponent != ErrorBound::none)
     error.addScaled(1, own.exponent);
-  if (allreduce(bounded, comm, Company::OneGroup) != MPI_SUCCESS)
+  if (allreduce(bounded, comm, CommunicatorKind::OneGroup) != MPI_SUCCESS)
     return failed;
   return sum.roundWithin(error.asBound());
 }
 
 double globalSum(const Terms &terms, MPI_Comm comm) {
-  const Company company = companyOf(comm);
-  if (company != Company::TwoGroups)
+  const CommunicatorKind kind = kindOf(comm);
+  if (kind != CommunicatorKind::TwoGroups)
     if (const std::optional<double> result =
-            company == Company::Alone ? sumLeadingBits(terms) : sumLeadingBits(terms, comm))
+            kind == CommunicatorKind::Alone ? sumLeadingBits(terms) : sumLeadingBits(terms, comm))
       return *result;
   WideSum sum;
   addExactly(sum, terms);
-  return allreduce({&sum, 1}, comm, company) == MPI_SUCCESS ? sum.round<double>() : failed;
+  return allreduce({&sum, 1}, comm, kind) == MPI_SUCCESS ? sum.round<double>() : failed;
 }
 
 } // namespace
-} // namespace mpilint
+} // namespace mpilint::sum
 
 using namespace mpilint;
+using namespace mpilint::sum;
 
 double mpilint_sum(const double *x, size_t n, MPI_Comm comm) {
   return globalSum({x, nullptr, n}, comm);
@@ -124,8 +125,7 @@ double mpilint_dot(const double *x, const double *y, size_t n, MPI_Comm comm) {
 int mpilint_acc_allreduce(mpilint_acc *acc, size_t count, MPI_Comm comm) {
   int error = MPI_SUCCESS;
   for (size_t done = 0; done < count && error == MPI_SUCCESS; done += batchSize)
-    error =
-        allreduce({&wide(acc + done), std::min(batchSize, count - done)}, comm, companyOf(comm));
+    error = allreduce({&wide(acc + done), std::min(batchSize, count - done)}, comm, kindOf(comm));
   return error;
 }
 

@@ -2,10 +2,12 @@
 // in its shared library, which spends milliseconds on calibrating a timer whenever it is loaded.
 #pragma once
 
+#include "runtime/base/Layers.h"
+
 #include <array>
 #include <cstdint>
 
-namespace mpilint {
+namespace mpilint::sum {
 
 /// Each includes those before it.
 enum class InstructionSet : std::uint8_t { Baseline, Sse4, Avx2, Avx512 };
@@ -40,7 +42,7 @@ Function *chooseForm(Function *baseline, const std::array<Function *, 3> &wider)
   return baseline;
 }
 
-} // namespace mpilint
+} // namespace mpilint::sum
 
 /// For use after <hwy/highway.h>, under `#if HWY_ONCE`.
 #define MPILINT_DISPATCH(Name)                                                                     \

@@ -7,9 +7,10 @@
 // every instruction set gives the same bits.
 #include "runtime/sum/Terms.h"
 
-#include "runtime/sum/FloatEnvironment.h"
+#include "runtime/base/FloatEnvironment.h"
 #include "runtime/sum/InstructionSets.h"
 
+#include <bit>
 #include <numeric>
 
 #undef HWY_TARGET_INCLUDE
@@ -20,7 +21,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace mpilint::HWY_NAMESPACE {
+namespace mpilint::sum::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -356,11 +357,11 @@ ErrorBound addTerms(WideSum &sum, const Terms &terms, bool exact) {
   return exact ? addAny<false, true>(sum, terms) : addAny<false, false>(sum, terms);
 }
 
-} // namespace mpilint::HWY_NAMESPACE
+} // namespace mpilint::sum::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace mpilint {
+namespace mpilint::sum {
 
 void addExactly(WideSum &sum, const Terms &terms) {
   const DefaultFloatEnvironment environment;
@@ -372,5 +373,5 @@ ErrorBound addLeadingBits(WideSum &sum, const Terms &terms) {
   return MPILINT_DISPATCH(addTerms)(sum, terms, false);
 }
 
-} // namespace mpilint
+} // namespace mpilint::sum
 #endif

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-namespace mpilint {
+namespace mpilint::sum {
 
 /// The values `x[i]`, or with `y` the unrounded products `x[i] * y[i]`.
 struct Terms {
@@ -20,4 +20,4 @@ void addExactly(WideSum &sum, const Terms &terms);
 /// range. Returns a bound on what it drops.
 ErrorBound addLeadingBits(WideSum &sum, const Terms &terms);
 
-} // namespace mpilint
+} // namespace mpilint::sum

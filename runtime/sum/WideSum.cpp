@@ -1,9 +1,10 @@
 // Adds doubles to the wide sum, and rounds it.
 #include "runtime/sum/WideSum.h"
 
+#include <bit>
 #include <type_traits>
 
-namespace mpilint {
+namespace mpilint::sum {
 namespace {
 
 /// A double as `significand * 2^exponent`.
@@ -210,4 +211,4 @@ ErrorBound WideSum::asBound() const {
 template float WideSum::round() const;
 template double WideSum::round() const;
 
-} // namespace mpilint
+} // namespace mpilint::sum

@@ -1,6 +1,8 @@
 // A fixed-point number wide enough for any sum of doubles and of their products.
 #pragma once
 
+#include "runtime/base/Layers.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,7 +11,7 @@
 #include <optional>
 #include <span>
 
-namespace mpilint {
+namespace mpilint::sum {
 
 /// An error is at most 2^exponent.
 struct ErrorBound {
@@ -82,4 +84,4 @@ private:
   std::uint32_t seen_ = 0;
 };
 
-} // namespace mpilint
+} // namespace mpilint::sum

@@ -2,7 +2,7 @@
 // well. Only the first word of a line counts; the rest is for people.
 #include "tools/check/Baseline.h"
 
-#include "runtime/options/Spelling.h"
+#include "runtime/base/Spelling.h"
 #include "tools/support/Failure.h"
 
 #include <algorithm>

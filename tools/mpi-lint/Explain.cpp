@@ -1,7 +1,7 @@
 // `mpi-lint explain`: a check's section of the manual.
 #include "clang-plugin/checks/Finding.h"
-#include "runtime/options/Options.h"
-#include "runtime/options/Spelling.h"
+#include "runtime/base/Options.h"
+#include "runtime/base/Spelling.h"
 #include "runtime/record/Incident.h"
 #include "tools/mpi-lint/Commands.h"
 #include "tools/support/Failure.h"
@@ -11,6 +11,9 @@
 #include <sstream>
 
 namespace mpilint {
+
+using namespace record;
+
 namespace {
 
 std::string listChecks() {

@@ -1,11 +1,13 @@
 // The output formats of `check`, `report` and `status`.
 #pragma once
 
-#include "runtime/diagnose/Report.h"
+#include "tools/diagnosis/Report.h"
 #include "tools/output/Diagnostic.h"
 #include "tools/support/CommandLine.h"
 
 namespace mpilint {
+
+using diagnosis::Report;
 
 /// Whether the text that this invocation writes should be coloured.
 bool useColor(const Invocation &invocation);

@@ -8,6 +8,8 @@
 namespace mpilint {
 namespace {
 
+using namespace diagnosis;
+
 void collectSources(const Json &value, Sources &sources, nlohmann::json &files) {
   if (value.is_structured())
     for (const Json &child : value)

@@ -6,6 +6,8 @@
 namespace mpilint {
 namespace {
 
+using namespace diagnosis;
+
 /// Rises when a member is removed or changes its meaning.
 constexpr int documentVersion = 1;
 

@@ -9,6 +9,8 @@
 namespace mpilint {
 namespace {
 
+using namespace diagnosis;
+
 constexpr const char *rootId = "SRCROOT";
 
 std::string uriOf(const fs::path &path) {

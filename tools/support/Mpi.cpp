@@ -76,6 +76,10 @@ std::optional<std::string> abiOfLibrary(std::string_view soname) {
   std::string_view name = soname.substr(0, suffix);
   if (name.starts_with("libmpich"))
     return "mpich";
+  if (name == "libmpi_abi")
+    throw Failure("{} has the standard ABI of MPI 5, which mpi-lint does not support; use the ABI "
+                  "of Open MPI or of MPICH",
+                  soname);
   // Cray's libraries are named like libmpi_gnu_91, and Open MPI's bindings like libmpi_mpifh.
   if (name != "libmpi" && name != "libmpifort" && !name.starts_with("libmpi_"))
     return std::nullopt;

@@ -1,5 +1,5 @@
-// Blocking calls become polling loops, and the program must not be able to tell. It prints what it
-// sees, and that must be what it sees without the runtime.
+// Blocking calls are watched as they wait, and the program must not be able to tell. It prints what
+// it sees, and that must be what it sees without the runtime.
 // RUN: rm -rf %t.dir && mkdir -p %t.dir/shm && cd %t.dir && %mpicc %s -o app
 // RUN: %mpiexec -n 2 ./app > native
 // RUN: env MPILINT_OPTIONS=shm_dir=%t.dir/shm %mpiexec -n 2 mpi-lint run ./app > checked 2>&1

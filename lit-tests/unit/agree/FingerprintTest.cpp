@@ -1,9 +1,10 @@
-#include "runtime/agree/Fingerprint.h"
+#include "runtime/library/Fingerprint.h"
 
 #include <gtest/gtest.h>
 #include <random>
 
 using namespace mpilint;
+using namespace mpilint::library;
 
 namespace {
 

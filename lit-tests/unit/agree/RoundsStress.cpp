@@ -1,7 +1,7 @@
 // Runs the slot protocol with threads as ranks, on seeded placements and with random delays.
 // Every round's total is checked, while communicators come and go and their blocks are reused.
-#include "runtime/agree/Hash.h"
-#include "runtime/agree/Rounds.h"
+#include "runtime/agreement/Rounds.h"
+#include "runtime/base/Hash.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -12,6 +12,7 @@
 #include <thread>
 
 using namespace mpilint;
+using namespace mpilint::agreement;
 
 namespace {
 
@@ -67,32 +68,32 @@ private:
   bool givesUp_;
 };
 
-Seating seatingOf(const Job &job, int rank) {
-  Seating seating;
+MemberPlaces placesOf(const Job &job, int rank) {
+  MemberPlaces places;
   std::map<int, std::size_t> nodes;
   for (int other = 0; other < static_cast<int>(job.nodeOf.size()); ++other) {
-    if (nodes.emplace(job.nodeOf[other], seating.leaders.size()).second)
-      seating.leaders.push_back(other);
+    if (nodes.emplace(job.nodeOf[other], places.leaders.size()).second)
+      places.leaders.push_back(other);
     if (other == rank)
-      seating.self = seating.mates.size();
+      places.self = places.mates.size();
     if (job.nodeOf[other] == job.nodeOf[rank])
-      seating.mates.push_back(job.areas[other]);
+      places.mates.push_back(job.areas[other]);
   }
-  seating.node = nodes[job.nodeOf[rank]];
-  return seating;
+  places.node = nodes[job.nodeOf[rank]];
+  return places;
 }
 
 void runRank(Job &job, int rank, unsigned seed) {
   constexpr int communicators = 25;
   constexpr int callsEach = 20;
   const int size = static_cast<int>(job.nodeOf.size());
-  const Seating seating = seatingOf(job, rank);
+  const MemberPlaces places = placesOf(job, rank);
   SlotPool pool(*job.areas[rank], [&](void *, std::size_t) { return rank != job.rankWithoutRoom; });
   std::mt19937 script(seed);
   std::mt19937 delays(seed * 100 + rank);
 
   for (CommunicatorId id = 1; id <= communicators; ++id) {
-    Rounds rounds(id, seating, pool);
+    Rounds rounds(id, places, pool);
     const std::uint64_t releasedFrom = id % 8 == 0 ? 1 + script() % callsEach : UINT64_MAX;
     for (std::uint64_t number = 1; number <= callsEach; ++number) {
       if (delays() % 16 == 0)
@@ -121,7 +122,7 @@ void runRank(Job &job, int rank, unsigned seed) {
       for (int member = 0; member < size; ++member) {
         const std::uint64_t theirs = valueOf(member);
         sum += theirs;
-        if (wait == Wait::Needed && seating.leaders.size() == 1)
+        if (wait == Wait::Needed && places.leaders.size() == 1)
           require(std::memcmp(&rounds.payloadOf(member), &theirs, sizeof theirs) == 0, "a payload");
       }
       require(total.flags == 0 && total.balance.shapes == sum, "the sum");

@@ -1,7 +1,7 @@
 // Shows a test program its own frame array, through the runtime's capture and decoding.
-#include "runtime/frames/Capture.h"
-#include "runtime/frames/SiteTables.h"
-#include "runtime/frames/Steps.h"
+#include "runtime/paths/PathFrames.h"
+#include "runtime/paths/SiteTables.h"
+#include "runtime/recorder/Capture.h"
 
 #include <algorithm>
 #include <dlfcn.h>
@@ -11,6 +11,7 @@
 #include <mutex>
 
 using namespace mpilint;
+using namespace mpilint::recorder;
 
 namespace {
 
@@ -84,7 +85,7 @@ void MPIX_Show_path_id() {
 void MPIX_Check_path(const unsigned *lines, unsigned depth) {
   std::vector<unsigned> recordedLines;
   std::vector<std::string> recorded;
-  for (const Step &step : stepsOf(capture(MPILINT_CALLER()), probe().tables)) {
+  for (const auto &step : stepsOf(capture(MPILINT_CALLER()), probe().tables)) {
     recordedLines.push_back(step.line());
     if (step.gapBelow)
       recorded.emplace_back("...");

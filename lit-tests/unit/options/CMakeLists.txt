@@ -1,1 +1,2 @@
-mpilint_unit_test(options SOURCES OptionsTest.cpp LIBRARIES mpilint-core)
+mpilint_unit_test(options SOURCES OptionsTest.cpp LIBRARIES mpilint-base)
+mpilint_fuzzer(options SOURCES OptionsFuzzer.cpp LIBRARIES mpilint-base)

@@ -1,11 +1,11 @@
 // For libFuzzer: any text is refused by name, or gives options that survive being written out.
-#include "runtime/options/Options.h"
+#include "runtime/base/Options.h"
 
 #include <cstdlib>
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char *data, std::size_t size) {
-  using namespace mpilint;
+  using namespace mpilint::base;
   const auto write = [](const Options &parsed) {
     std::string text;
     for (const OptionDescription &option : describeOptions(parsed))

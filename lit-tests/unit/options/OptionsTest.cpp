@@ -1,8 +1,9 @@
-#include "runtime/options/Options.h"
+#include "runtime/base/Options.h"
 
 #include <gtest/gtest.h>
 
 using namespace mpilint;
+using namespace mpilint::base;
 
 namespace {
 
@@ -18,7 +19,7 @@ std::string errorOf(std::string_view text) {
 TEST(Options, DefaultsAreThoseOfTheContract) {
   const Options parsed = parseOptions("");
   EXPECT_TRUE(parsed.check);
-  EXPECT_EQ(parsed.timeout.count(), 60);
+  EXPECT_EQ(parsed.timeout, std::chrono::seconds(60));
   EXPECT_EQ(parsed.onTimeout, OnTimeout::Warn);
   EXPECT_EQ(parsed.reproducible, Reproducible::Off);
 }
@@ -26,7 +27,7 @@ TEST(Options, DefaultsAreThoseOfTheContract) {
 TEST(Options, TakesThemAsPeopleTypeThem) {
   const Options parsed = parseOptions(
       ":timeout=9: TIMEOUT = 0.5 ::On_Timeout=Abort:check=false\r\nreproducible=exact\r");
-  EXPECT_EQ(parsed.timeout.count(), 0.5);
+  EXPECT_EQ(parsed.timeout, std::chrono::milliseconds(500));
   EXPECT_EQ(parsed.onTimeout, OnTimeout::Abort);
   EXPECT_FALSE(parsed.check);
   EXPECT_EQ(parsed.reproducible, Reproducible::Exact);

@@ -1,12 +1,13 @@
 // A libFuzzer target for the record reader; docs/record-format.md tells how to run it.
-#include "runtime/diagnose/Diagnose.h"
-#include "runtime/diagnose/SnapshotBuilder.h"
-#include "runtime/diagnose/Text.h"
+#include "runtime/snapshot/SnapshotBuilder.h"
+#include "tools/diagnosis/Diagnose.h"
+#include "tools/diagnosis/Text.h"
 #include "tools/output/Formats.h"
 
 #include <random>
 
 using namespace mpilint;
+using namespace mpilint::diagnosis;
 using namespace mpilint::record;
 
 namespace {

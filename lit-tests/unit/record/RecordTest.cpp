@@ -1,13 +1,16 @@
 #include "lit-tests/unit/record/Synthetic.h"
-#include "runtime/diagnose/Diagnose.h"
-#include "runtime/diagnose/SnapshotBuilder.h"
-#include "runtime/diagnose/Suppressions.h"
-#include "runtime/diagnose/Text.h"
-#include "runtime/diagnose/Waits.h"
-#include "runtime/options/Options.h"
+#include "runtime/base/Options.h"
 #include "runtime/record/NodeFile.h"
-#include "runtime/record/Process.h"
+#include "runtime/record/RunFolder.h"
+#include "runtime/record/Suppressions.h"
+#include "runtime/recorder/Settings.h"
+#include "runtime/recorder/Unwind.h"
+#include "runtime/snapshot/SnapshotBuilder.h"
+#include "runtime/snapshot/Waits.h"
+#include "tools/diagnosis/Diagnose.h"
+#include "tools/diagnosis/Text.h"
 
+#include <filesystem>
 #include <fstream>
 #include <gtest/gtest.h>
 #include <random>
@@ -18,7 +21,8 @@
 namespace mpilint {
 namespace {
 
-using namespace record;
+using namespace diagnosis;
+using namespace recorder;
 namespace fs = std::filesystem;
 
 Snapshot snapshotOf(const SyntheticJob &job, int skippedNode = -1) {
@@ -149,7 +153,7 @@ TEST(Format, StoredNumbersNeverChange) {
 #include <mpilint/Calls.def>
 #define MPILINT_TYPE(Number, Name, ...) types[Number - 1] = #Name;
 #define MPILINT_OP(Number, Name, ...) ops[Number - 1] = #Name;
-#include "runtime/agree/Predefined.def"
+#include "runtime/record/Predefined.def"
 #define MPILINT_INCIDENT(Number, Kind, ...) incidents[Number] = #Kind;
 #include "runtime/record/Incidents.def"
   EXPECT_EQ(digestOfFirst(calls, 359), 296348901U);

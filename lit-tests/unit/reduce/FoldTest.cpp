@@ -1,11 +1,14 @@
 // The kernels that combine contributions, on every instruction set of this machine.
-#include "runtime/reduce/Fold.h"
+#include "runtime/reductions/Fold.h"
 #include "lit-tests/unit/sum/Oracle.h"
 
 #include <cstring>
 #include <gtest/gtest.h>
 
 namespace mpilint::test {
+
+using namespace reductions;
+
 namespace {
 
 template <class Value> struct Fold : testing::Test {

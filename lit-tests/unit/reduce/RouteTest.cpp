@@ -1,5 +1,5 @@
 // The message plans, at sizes that no test job can have.
-#include "runtime/reduce/Route.h"
+#include "runtime/reductions/Route.h"
 
 #include <gtest/gtest.h>
 #include <map>
@@ -7,10 +7,13 @@
 #include <random>
 
 namespace mpilint {
+
+using namespace reductions;
+
 namespace {
 
 /// Plans the first segment on all ranks, which lie at random on `nodeCount` nodes.
-void checkPlans(int ranks, int nodeCount, Problem problem) {
+void checkPlans(int ranks, int nodeCount, ReductionShape problem) {
   SCOPED_TRACE(testing::Message() << ranks << " ranks, " << nodeCount << " nodes, " << problem.count
                                   << " elements, family " << static_cast<int>(problem.family));
   std::mt19937 random(ranks);
@@ -37,11 +40,11 @@ void checkPlans(int ranks, int nodeCount, Problem problem) {
       received[{peer, rank}].push_back({rows.size(), columns.begin, columns.end});
 
     ASSERT_LE(route.sends.size(), 50 * layout.levels.size());
-    for (const Step &step : route.steps) {
+    for (const RouteStage &step : route.steps) {
       // The message plus the rank count, never their product.
       ASSERT_LE(step.rowCount * step.columns.size() * problem.elementSize,
                 2 * problem.count * problem.elementSize + 16 * ranks + 32768);
-      combinedColumns += step.then != Step::Then::Nothing ? step.columns.size() : 0;
+      combinedColumns += step.then != RouteStage::Then::Nothing ? step.columns.size() : 0;
     }
     const Range result = route.steps.back().columns;
     if (problem.family == Family::ReduceScatter)

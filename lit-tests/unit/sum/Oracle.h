@@ -15,6 +15,8 @@
 
 namespace mpilint::test {
 
+using namespace sum;
+
 /// Calls `check` with each instruction set of this machine in force, and ends with the widest.
 template <class Check> void onEachInstructionSet(Check check) {
   for (int set = 0; set <= static_cast<int>(widestInstructionSet()); ++set) {

@@ -2,7 +2,9 @@
 //
 //   mpiexec -n 2 bench-calls-openmpi [WORD]    only the rows whose name holds WORD
 //
-// The program is linked with the runtime, so `MPI_` is checked and `PMPI_` is native.
+// The program is linked with the runtime, so `MPI_` is checked.
+#include "tools/bench/Native.h"
+
 #include <algorithm>
 #include <array>
 #include <execinfo.h>
@@ -19,7 +21,7 @@ enum Way { Native, Checked, ExtraAllreduce, BacktraceBarrier, WayCount };
 
 const MPI_Comm world = MPI_COMM_WORLD;
 
-#define CALL(Name, ...) (checked ? MPI_##Name(__VA_ARGS__) : PMPI_##Name(__VA_ARGS__))
+#define CALL(Name, ...) (checked ? MPI_##Name(__VA_ARGS__) : NATIVE(Name)(__VA_ARGS__))
 
 struct Row {
   std::string name;
@@ -31,28 +33,28 @@ void guard(Way way) {
   if (way == ExtraAllreduce) {
     // The largest of a signature and of its negation, as one reduction.
     std::array<long, 2> signature = {42, -42};
-    PMPI_Allreduce(MPI_IN_PLACE, signature.data(), 2, MPI_LONG, MPI_MAX, MPI_COMM_WORLD);
+    NATIVE(Allreduce)(MPI_IN_PLACE, signature.data(), 2, MPI_LONG, MPI_MAX, MPI_COMM_WORLD);
   } else if (way == BacktraceBarrier) {
     std::array<void *, 32> frames;
     backtrace(frames.data(), frames.size());
     MPI_Request request = MPI_REQUEST_NULL;
-    PMPI_Ibarrier(MPI_COMM_WORLD, &request);
+    NATIVE(Ibarrier)(MPI_COMM_WORLD, &request);
     for (int done = 0; !done;)
-      PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      NATIVE(Test)(&request, &done, MPI_STATUS_IGNORE);
   }
 }
 
 /// The slowest rank's seconds for each turn.
 double timeTurns(const Row &row, Way way, int turns) {
-  PMPI_Barrier(MPI_COMM_WORLD);
-  const double began = PMPI_Wtime();
+  NATIVE(Barrier)(MPI_COMM_WORLD);
+  const double began = MPI_Wtime();
   for (int turn = 0; turn < turns; ++turn) {
     for (int i = 0; i < row.collectives && way > Checked; ++i)
       guard(way);
     row.turn(way == Checked);
   }
-  double seconds = (PMPI_Wtime() - began) / turns;
-  PMPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  double seconds = (MPI_Wtime() - began) / turns;
+  NATIVE(Allreduce)(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   return seconds;
 }
 

@@ -1,5 +1,5 @@
 // Times capturing a call path against backtrace(), both 20 frames deep, and the cost of one frame.
-#include "runtime/frames/Capture.h"
+#include "runtime/recorder/Capture.h"
 
 #include <algorithm>
 #include <chrono>
@@ -8,6 +8,7 @@
 #include <memory>
 
 using namespace mpilint;
+using namespace mpilint::recorder;
 
 namespace {
 

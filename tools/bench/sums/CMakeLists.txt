@@ -20,7 +20,7 @@ if(MPILINT_REPROBLAS)
   target_link_libraries(bench-exact-sum PRIVATE reproblas binnedblas binned)
 endif()
 
-mpilint_sum_benchmark(bench-reduce-scaling Scaling.cpp mpilint-reduce)
+mpilint_sum_benchmark(bench-reduce-scaling Scaling.cpp mpilint-reduction-kernels)
 target_compile_options(bench-reduce-scaling PRIVATE -O3 -march=native)
 
 foreach(abi IN LISTS MPILINT_MPIS)

@@ -1,5 +1,6 @@
 // Times reductions of doubles as the runtime makes them, beside MPI's own and beside a gather, a
 // local reduction and a broadcast. Run it with MPILINT_OPTIONS=reproducible=ordered, or exact.
+#include "tools/bench/Native.h"
 #include "tools/bench/sums/Race.h"
 
 #include <cstdlib>
@@ -13,7 +14,7 @@ int rank = 0;
 int size = 0;
 
 int anyRank(int flag) {
-  PMPI_Allreduce(MPI_IN_PLACE, &flag, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  NATIVE(Allreduce)(MPI_IN_PLACE, &flag, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
   return flag;
 }
 
@@ -35,13 +36,13 @@ void report(int count) {
     });
   };
   const auto gatherReduceBcast = [&] {
-    PMPI_Gather(in, count, MPI_DOUBLE, gathered.data(), count, MPI_DOUBLE, 0, world);
+    NATIVE(Gather)(in, count, MPI_DOUBLE, gathered.data(), count, MPI_DOUBLE, 0, world);
     double *total = rank == 0 ? gathered.data() : out;
     for (int next = 1; rank == 0 && next < size; ++next, total += count)
-      PMPI_Reduce_local(total, total + count, count, MPI_DOUBLE, MPI_SUM);
+      NATIVE(Reduce_local)(total, total + count, count, MPI_DOUBLE, MPI_SUM);
     if (rank == 0)
       std::copy_n(total, count, out);
-    PMPI_Bcast(out, count, MPI_DOUBLE, 0, world);
+    NATIVE(Bcast)(out, count, MPI_DOUBLE, 0, world);
   };
   const auto compare = [&](const char *name, auto native, auto ours, auto... others) {
     const std::vector<double> seconds = mpilint::bench::race(
@@ -56,16 +57,16 @@ void report(int count) {
 
 #define COMPARE(Name, ...)                                                                         \
   compare(                                                                                         \
-      #Name, [&] { PMPI_##Name(in, out, __VA_ARGS__); },                                           \
+      #Name, [&] { NATIVE(Name)(in, out, __VA_ARGS__); },                                           \
       [&] { MPI_##Name(in, out, __VA_ARGS__); })
   compare(
-      "Allreduce", [&] { PMPI_Allreduce(in, out, count, MPI_DOUBLE, MPI_SUM, world); },
+      "Allreduce", [&] { NATIVE(Allreduce)(in, out, count, MPI_DOUBLE, MPI_SUM, world); },
       [&] { MPI_Allreduce(in, out, count, MPI_DOUBLE, MPI_SUM, world); }, gatherReduceBcast);
   compare(
       "Iallreduce",
       [&] {
-        PMPI_Iallreduce(in, out, count, MPI_DOUBLE, MPI_SUM, world, &request);
-        PMPI_Wait(&request, MPI_STATUS_IGNORE);
+        NATIVE(Iallreduce)(in, out, count, MPI_DOUBLE, MPI_SUM, world, &request);
+        NATIVE(Wait)(&request, MPI_STATUS_IGNORE);
       },
       [&] {
         MPI_Iallreduce(in, out, count, MPI_DOUBLE, MPI_SUM, world, &request);

@@ -1,6 +1,6 @@
 // What two ranks hide: the cost of combining many contributions, and each rank's messages.
-#include "runtime/reduce/Fold.h"
-#include "runtime/reduce/Route.h"
+#include "runtime/reductions/Fold.h"
+#include "runtime/reductions/Route.h"
 #include "tools/bench/sums/Race.h"
 
 #include <cmath>
@@ -9,6 +9,7 @@
 #include <random>
 
 using namespace mpilint;
+using namespace mpilint::reductions;
 
 namespace {
 
@@ -46,7 +47,7 @@ void countMessages(int ranks, int ranksPerNode, std::int64_t count) {
   std::iota(worldRanks.begin(), worldRanks.end(), 0);
   std::ranges::transform(worldRanks, nodes.begin(), [&](int rank) { return rank / ranksPerNode; });
   const Lineup lineup(worldRanks, nodes);
-  const Problem problem{.count = count, .elementSize = sizeof(double)};
+  const ReductionShape problem{.count = count, .elementSize = sizeof(double)};
 
   enum { Messages, Bytes, BytesOffNode, Held, FigureCount };
   std::array<std::int64_t, FigureCount> most{}, total{};
@@ -63,7 +64,7 @@ void countMessages(int ranks, int ranksPerNode, std::int64_t count) {
         own[Bytes] += bytes;
         own[BytesOffNode] += nodes[send.worldRank] != nodes[rank] ? bytes : 0;
       }
-      for (const Step &step : route.steps)
+      for (const RouteStage &step : route.steps)
         own[Held] = std::max(own[Held], step.rowCount * step.columns.size() * problem.elementSize);
     }
     for (int figure = 0; figure < FigureCount; ++figure) {

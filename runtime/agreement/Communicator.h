@@ -1,0 +1,51 @@
+// What the runtime keeps for each communicator, window and file that it follows.
+#pragma once
+
+#include "runtime/agreement/FreeOrder.h"
+#include "runtime/agreement/Rounds.h"
+#include "runtime/library/Members.h"
+#include "runtime/recorder/PathWatch.h"
+
+#include <memory>
+
+namespace mpilint::agreement {
+
+/// Shared by all the communicators, windows and files that derive from one with equal members.
+struct SharedMembers {
+  explicit SharedMembers(Members theMembers);
+
+  Members members;
+  MemberPlaces places;
+};
+
+/// A member's part in a communicator's collectives. MPI lets only one thread at a time make them,
+/// so only `user` needs to be atomic.
+struct Communicator {
+  Communicator(CommunicatorId id, std::shared_ptr<const SharedMembers> sharedMembers,
+               SlotPool &slots);
+  Communicator(const Communicator &) = delete;
+
+  const CommunicatorId id;
+  const std::shared_ptr<const SharedMembers> sharedMembers;
+  const Members &members = sharedMembers->members;
+
+  std::atomic<const void *> user = nullptr; ///< The thread that is in a collective on it.
+  std::uint64_t number = 0;                 ///< Of the last collective.
+  /// The sum of all its calls so far. So a call that could not wait is checked by the next that
+  /// does, and at the latest by MPI_Finalize.
+  Balance balance;
+  bool matchesAnyType = false; ///< Since the last round.
+  bool ignoresTypes = false;   ///< For good.
+  bool hasNoRoom = false;
+  bool isBeingFreed = false;
+  std::uint8_t typeWarnings = 0;
+
+  Rounds rounds;
+  PathWatch paths;
+  RecordedCommunicator recorded;
+  FreePosition freePosition{recorded};
+  std::optional<Neighbors> neighbors; ///< Found on first use, as is the next.
+  std::shared_ptr<void> reductions;   ///< What that layer keeps for it.
+};
+
+} // namespace mpilint::agreement

@@ -1,0 +1,62 @@
+// The program's MPI library, bound as late as its first use.
+//
+// The runtime links no MPI: a library that it brought along would take the place of the one that an
+// interpreter loads later. It also defines the PMPI_ names itself, to see the calls of profilers
+// and of Fortran. So its own calls are written `PMPI(Comm_rank)(comm, &rank)`.
+#pragma once
+
+#include "runtime/base/Layers.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <mpi.h>
+
+namespace mpilint::library {
+
+template <std::size_t Size> struct SymbolName {
+  constexpr SymbolName(const char (&name)[Size]) { std::copy_n(name, Size, text); }
+  char text[Size]{};
+};
+
+using Binding = std::atomic<void *>;
+
+// Each ends the process with a message if the library lacks the name, or has another ABI than ours.
+[[gnu::cold]] void *bindFunction(Binding &binding, const char *name);
+[[gnu::cold]] void *bindObject(Binding &binding, const char *name);
+
+template <SymbolName Name, auto Bind> [[gnu::always_inline]] inline void *addressOf() {
+  static constinit Binding binding = nullptr;
+  void *address = binding.load(std::memory_order_acquire);
+  return address != nullptr ? address : Bind(binding, Name.text);
+}
+
+/// Whether a function that was bound belongs to a profiler between the runtime and the library.
+inline constinit std::atomic<bool> hasProfilerBehind = false;
+
+/// Whether the code at that address is the library's own, as ROMIO is, or the runtime's.
+bool isLibraryCode(std::uintptr_t address);
+
+/// Whether the library was loaded first. Code that came with it then calls it past the runtime.
+bool isLoadedBeforeRuntime();
+
+/// Whether the process has initialised an MPI. It loads none, and accepts any.
+bool hasInitializedAnyMpi();
+
+} // namespace mpilint::library
+
+/// The definition of `Symbol` that comes after the runtime's own.
+#define MPILINT_NEXT(Symbol, Type)                                                                 \
+  (reinterpret_cast<Type *>(                                                                       \
+      ::mpilint::library::addressOf<#Symbol, ::mpilint::library::bindFunction>()))
+#define PMPI(Name) MPILINT_NEXT(PMPI_##Name, decltype(PMPI_##Name))
+
+#define MPILINT_OBJECT(Symbol)                                                                     \
+  (::mpilint::library::addressOf<#Symbol, ::mpilint::library::bindObject>())
+#ifdef OPEN_MPI
+// Its predefined handles are the addresses of objects in the library.
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(Type, Symbol) (static_cast<Type>(MPILINT_OBJECT(Symbol)))
+#elif !defined(MPI_UNWEIGHTED)
+#define MPI_UNWEIGHTED (*static_cast<int *const *>(MPILINT_OBJECT(MPI_UNWEIGHTED)))
+#endif

@@ -1,0 +1,32 @@
+// Follows the call paths of one communicator's collectives: where they part, and whether they slip.
+#pragma once
+
+#include "runtime/record/CollectiveCall.h"
+#include "runtime/record/PathAreas.h"
+
+#include <memory>
+
+namespace mpilint::recorder {
+
+class PathWatch {
+public:
+  PathWatch();
+  ~PathWatch();
+  PathWatch(PathWatch &&other) noexcept;
+  PathWatch &operator=(PathWatch &&other) noexcept;
+  PathWatch(const PathWatch &) = delete;
+  PathWatch &operator=(const PathWatch &) = delete;
+
+  /// To be called after each successful agreement, with all members' digests merged. Returns true,
+  /// on at least one member and at most once, if this call shows that collectives have slipped.
+  [[nodiscard]] bool agreed(const CollectiveCall &call, PathDigest all);
+
+private:
+  struct History;
+
+  bool parted(const CollectiveCall &call, PathDigest all);
+
+  std::unique_ptr<History> history_; ///< Null until paths first differ.
+};
+
+} // namespace mpilint::recorder

@@ -1,0 +1,37 @@
+// Puts a thread's return addresses into its record. Nothing here allocates.
+#pragma once
+
+#include "runtime/record/Layout.h"
+
+namespace mpilint::recorder {
+
+/// What an unwinder needs to start from a frame of another thread.
+struct SavedRegisters {
+#ifdef __x86_64__
+  /// The registers that calls preserve. They hold for as long as the calling function runs.
+  [[gnu::always_inline]] void save() {
+    asm volatile("lea 1f(%%rip), %%rax; mov %%rax, 0(%1); mov %%rsp, 8(%1); mov %%rbp, 16(%1);"
+                 "mov %%rbx, 24(%1); mov %%r12, 32(%1); mov %%r13, 40(%1); mov %%r14, 48(%1);"
+                 "mov %%r15, 56(%1); 1:"
+                 : "=m"(words)
+                 : "r"(words.data())
+                 : "rax");
+  }
+  std::array<std::uint64_t, 8> words;
+#else
+  void save() {}
+#endif
+};
+
+/// Unwinds the calling thread, from the frame that `firstAddress` lies in if there is one.
+void captureStack(ThreadRecord &thread, std::uint64_t firstAddress);
+
+/// The same for a stack that may be smashed, or for that of another thread which stands still below
+/// `from`. It needs a handler for SIGSEGV that calls `leaveFailedUnwind`.
+void captureStackSafely(ThreadRecord &thread, std::uint64_t firstAddress,
+                        const SavedRegisters *from = nullptr);
+
+/// Returns only if the calling thread is not in `captureStackSafely`.
+void leaveFailedUnwind();
+
+} // namespace mpilint::recorder

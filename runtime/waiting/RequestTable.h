@@ -1,0 +1,157 @@
+// The requests that are under way, by handle, each with its entry in the record.
+#pragma once
+
+#include "runtime/base/HandleMap.h"
+#include "runtime/waiting/Envelope.h"
+
+#include <functional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace mpilint::waiting {
+
+struct TrackedRequest {
+  MPI_Request handle = MPI_REQUEST_NULL;
+  TrackedRequest *next = nullptr;
+  std::uint64_t serial = 0;
+  RequestRecord *record = nullptr;
+  std::shared_ptr<const RecordedGroup> senders{}; ///< Only for a receive from any source.
+  bool persistent = false;
+
+  /// Counts it, if it is a receive. It reads the status only for a wildcard or after a cancel.
+  void countReceived(const MPI_Status *status) const {
+    if (record->direction != Direction::Receive)
+      return;
+    if (!senders && record->tag != anyTag && record->cancelled == 0) [[likely]]
+      Traffic::get().count(Direction::Receive, record->communicator, record->peer, record->tag);
+    else
+      countByStatus(status);
+  }
+  void countByStatus(const MPI_Status *status) const;
+};
+
+/// MPI gives one handle to all requests that complete at once, and may give a handle to another
+/// thread before the one that completed it is back here. So a handle can have several entries, and
+/// a look-up takes the newest that is older than the call.
+class RequestTable : public Part<RequestTable> {
+public:
+  /// Take it before the native call.
+  std::uint64_t now() const { return serial_.load(std::memory_order_relaxed); }
+
+  /// The caller fills in its record. A null handle gives an entry that no look-up finds.
+  TrackedRequest &add(MPI_Request handle) {
+    Shard &shard = shardOf(handle);
+    const Guard guard(shard);
+    if (shard.spare == nullptr || shard.count > shard.buckets.size()) [[unlikely]]
+      grow(shard);
+    TrackedRequest &entry = *std::exchange(shard.spare, shard.spare->next);
+    entry.handle = handle;
+    entry.persistent = false;
+    entry.serial = placement().threadMultiple ? serial_.fetch_add(1, std::memory_order_relaxed) : 0;
+    if (handle != MPI_REQUEST_NULL) {
+      entry.next = std::exchange(shard.bucketOf(handle), &entry);
+      ++shard.count;
+    }
+    return entry;
+  }
+
+  TrackedRequest *find(MPI_Request handle, std::uint64_t before) {
+    Shard &shard = shardOf(handle);
+    const Guard guard(shard);
+    return *linkTo(shard, handle, before);
+  }
+
+  /// Finds the entry and lets `finish` see it, then drops it if that returns true.
+  template <class Finish> void settle(MPI_Request handle, std::uint64_t before, Finish finish) {
+    Shard &shard = shardOf(handle);
+    const Guard guard(shard);
+    TrackedRequest **link = linkTo(shard, handle, before);
+    if (TrackedRequest *entry = *link; entry != nullptr && finish(*entry)) {
+      *link = entry->next;
+      --shard.count;
+      recycle(shard, *entry);
+    }
+  }
+
+  /// For an entry with a null handle.
+  void drop(TrackedRequest &entry);
+
+  void forEach(const std::function<void(TrackedRequest &)> &visit);
+
+  /// Set for good once a request has needed its status to be counted.
+  std::atomic<bool> needsStatuses = false;
+
+private:
+  struct alignas(64) Shard {
+    std::atomic_flag locked;
+    std::vector<TrackedRequest *> buckets{16};
+    std::size_t count = 0;
+    TrackedRequest *spare = nullptr;
+
+    TrackedRequest *&bucketOf(MPI_Request handle) {
+      return buckets[(hashOf(handle) >> 32) & (buckets.size() - 1)];
+    }
+  };
+
+  class Guard {
+  public:
+    explicit Guard(Shard &shard) : shard_(shard) {
+      while (placement().threadMultiple && shard.locked.test_and_set(std::memory_order_acquire))
+        std::this_thread::yield();
+    }
+    ~Guard() { shard_.locked.clear(std::memory_order_release); }
+    Guard(const Guard &) = delete;
+    Guard &operator=(const Guard &) = delete;
+
+  private:
+    Shard &shard_;
+  };
+
+  static std::uint64_t hashOf(MPI_Request handle) {
+    return handleBits(handle) * 0x9e3779b97f4a7c15;
+  }
+  Shard &shardOf(MPI_Request handle) {
+    return shards_[placement().threadMultiple ? hashOf(handle) >> (64 - shardBits) : 0];
+  }
+  static TrackedRequest **linkTo(Shard &shard, MPI_Request handle, std::uint64_t before) {
+    TrackedRequest **link = &shard.bucketOf(handle);
+    while (*link != nullptr && ((*link)->handle != handle || (*link)->serial >= before))
+      link = &(*link)->next;
+    return link;
+  }
+  static void recycle(Shard &shard, TrackedRequest &entry) {
+    entry.record->state = RequestState::Unused;
+    entry.record->waiter = 0;
+    entry.record->cancelled = 0;
+    entry.senders.reset();
+    entry.next = std::exchange(shard.spare, &entry);
+  }
+  static void grow(Shard &shard);
+
+  static constexpr int shardBits = 3;
+  std::array<Shard, 1 << shardBits> shards_;
+  std::atomic<std::uint64_t> serial_ = 1;
+};
+
+inline RequestTable &requestTable() { return RequestTable::get(); }
+
+inline void describeMessage(RequestRecord &record, const Envelope &message, Call call, Site site,
+                            RequestState state) {
+  record.communicator = message.communicator;
+  record.startedAt = site;
+  record.count = message.count;
+  record.peer = message.peer;
+  record.tag = message.tag;
+  record.elementSize = message.elementSize;
+  record.call = call;
+  record.direction = message.direction;
+  record.state = state;
+}
+
+/// Call it inside the collective's scope, after the native call succeeded.
+void trackCollective(MPI_Request request, const CollectiveCall &call);
+
+void warnOfUnfinishedCollectives();
+
+} // namespace mpilint::waiting

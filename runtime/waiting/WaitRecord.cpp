@@ -1,0 +1,98 @@
+#include "runtime/waiting/WaitRecord.h"
+
+#include "runtime/library/MutedErrors.h"
+#include <utility>
+
+namespace mpilint::waiting {
+namespace {
+
+/// False if it has failed.
+bool refresh(TrackedRequest &entry) {
+  RequestRecord &record = *entry.record;
+  if (record.state != RequestState::Active || record.direction == Direction::Other)
+    return true;
+  int complete = 0;
+  MPI_Status status{};
+  // Open MPI tells of a failure only in the status.
+  if (PMPI(Request_get_status)(entry.handle, &complete, &status) != MPI_SUCCESS ||
+      (complete != 0 && record.direction == Direction::Receive && status.MPI_ERROR != MPI_SUCCESS))
+    return false;
+  if (complete != 0) {
+    record.state = RequestState::Complete;
+    entry.countReceived(&status);
+  }
+  return true;
+}
+
+} // namespace
+
+bool refreshRequests(std::span<const MPI_Request> awaited) {
+  const MutedErrors muted;
+  // Otherwise another thread may complete any request but the awaited ones at any time.
+  if (!placement().threadMultiple)
+    requestTable().forEach(refresh);
+  return std::ranges::all_of(awaited, [](MPI_Request handle) {
+    TrackedRequest *entry = requestTable().find(handle, requestTable().now());
+    return entry == nullptr || refresh(*entry);
+  });
+}
+
+void WaitRecord::unmarkRequests(const ThreadRecord &thread) {
+  if (std::exchange(described_, true))
+    return;
+  live().forEach<RequestChunk>(placement().localRank, ChunkKind::Requests, [&](auto &requests) {
+    // Another thread may have begun to wait for one of them, and must keep its mark.
+    for (RequestRecord &request : requests)
+      if (int own = thread.index + 1; shared(request.waiter).load(std::memory_order_relaxed) == own)
+        shared(request.waiter).compare_exchange_strong(own, 0);
+  });
+}
+
+RequestRecord &WaitRecord::ownRecord(std::size_t index) {
+  if (own_[index] == nullptr)
+    own_[index] = &requestTable().add(MPI_REQUEST_NULL);
+  return *own_[index]->record;
+}
+
+void WaitRecord::clear() {
+  for (TrackedRequest *&entry : own_)
+    if (entry != nullptr)
+      requestTable().drop(*std::exchange(entry, nullptr));
+  described_ = false;
+}
+
+void WaitRecord::describe(ThreadRecord &thread, std::span<const Envelope> messages,
+                          RequestState state) {
+  unmarkRequests(thread);
+  for (std::size_t next = 0; const Envelope &message : messages) {
+    if (message.direction == Direction::Other)
+      continue;
+    RequestRecord &record = ownRecord(next++);
+    describeMessage(record, message, thread.current.call, {thread.current.returnAddress, 0}, state);
+    record.position = -1;
+    record.waiter = thread.index + 1;
+  }
+}
+
+void WaitRecord::describe(ThreadRecord &thread, std::span<const MPI_Request> requests,
+                          std::optional<Direction> only) {
+  unmarkRequests(thread);
+  for (const MPI_Request &handle : requests) {
+    if (handle == MPI_REQUEST_NULL)
+      continue;
+    const TrackedRequest *entry = requestTable().find(handle, requestTable().now());
+    RequestRecord &record = entry != nullptr ? *entry->record : ownRecord(0);
+    // One entry stands for all that we do not follow, any of which may complete.
+    if (entry == nullptr)
+      record = {.startedAt = {},
+                .peer = anyPeer,
+                .call = thread.current.call,
+                .state = RequestState::Complete};
+    if (only && record.direction != only)
+      continue;
+    record.position = static_cast<std::int32_t>(&handle - requests.data());
+    record.waiter = thread.index + 1;
+  }
+}
+
+} // namespace mpilint::waiting

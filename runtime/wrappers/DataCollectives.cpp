@@ -1,0 +1,145 @@
+#include "runtime/agreement/CollectiveScope.h"
+#include "runtime/agreement/Communicators.h"
+#include "runtime/agreement/LocalFaults.h"
+#include "runtime/failures/ErrorHandlers.h"
+#include "runtime/reductions/Reduce.h"
+#include "runtime/wrappers/ArgumentFaults.h"
+
+#include "runtime/wrappers/DataCollectives.h"
+
+namespace mpilint::wrappers {
+namespace {
+
+template <Family TheFamily> class DataPairSearch final : public PairSearch {
+public:
+  DataPairSearch(MPI_Comm comm, const DataCall &data) : comm_(comm), data_(data) {}
+
+  void run(CollectiveCall &call) const override {
+    const Members &members = *data_.members;
+    std::vector<Amount> sent(members.peerCount), expected(sent), arriving(sent);
+    // Two neighbours may be joined by several edges.
+    const auto addTo = [](std::vector<Amount> &amounts) {
+      return [&amounts](int peer, Amount amount) {
+        amounts[peer].bytes += amount.bytes;
+        amounts[peer].fingerprint += amount.fingerprint * amount.bytes;
+      };
+    };
+    data_.forEachSend<TheFamily>(addTo(sent));
+    data_.forEachReceive<TheFamily>(addTo(expected));
+    PMPI(Alltoall)(sent.data(), sizeof(Amount), MPI_BYTE, arriving.data(), sizeof(Amount), MPI_BYTE,
+                   comm_);
+    for (int peer = 0; peer < members.peerCount; ++peer) {
+      const bool bytesDiffer = arriving[peer].bytes != expected[peer].bytes;
+      if (!bytesDiffer && arriving[peer].fingerprint == expected[peer].fingerprint)
+        continue;
+      call.oddSender = members.worldRanks[members.peerBegin + peer];
+      call.values[CollectiveCall::SendBytes] = arriving[peer].bytes;
+      call.values[CollectiveCall::RecvBytes] = expected[peer].bytes;
+      if (bytesDiffer)
+        return;
+    }
+  }
+
+private:
+  MPI_Comm comm_;
+  const DataCall &data_;
+};
+
+Reduction reductionOf(Family family, const Intercepted &intercepted, const DataCall &data) {
+  const BufferArguments &side = data.recv;
+  return {family,
+          intercepted.mode,
+          data.send.buffer,
+          const_cast<void *>(side.buffer),
+          side.count,
+          static_cast<const int *>(side.hasLargeCounts ? nullptr : side.counts),
+          static_cast<const MPI_Count *>(side.hasLargeCounts ? side.counts : nullptr),
+          side.type,
+          data.op,
+          data.root,
+          intercepted.request};
+}
+
+/// It costs a call of MPI, so it is asked only where the library's error would otherwise be lost,
+/// or would not end the job.
+bool hasUncommittedType(const DataCall &data, MPI_Comm comm) {
+  const auto isUncommitted = [&](const BufferArguments &side) {
+    return side.used && side.facts.kind == TypeKind::Derived && side.count > 0 &&
+           (errorHandlers().programHandlesErrors || options().reproducible != Reproducible::Off) &&
+           !isUsable(side.type, comm);
+  };
+  return isUncommitted(data.send) || isUncommitted(data.recv);
+}
+
+template <Family TheFamily>
+int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &comm,
+                CollectiveScope &collective, const DataCall &data, Signature &signature) {
+  if (reduces(TheFamily) && options().reproducible != Reproducible::Off &&
+      comm.members.size() > 1 &&
+      reduceReproducibly(comm, collective, signature, reductionOf(TheFamily, intercepted, data)))
+    return MPI_SUCCESS;
+  if (TheFamily == Family::Allreduce && intercepted.mode == Mode::Blocking &&
+      !comm.members.isInter() && data.recv.count * data.recv.facts.size != 0) {
+    // No member can finish before all have begun, so this wait adds no way to deadlock.
+    collective.agree(signature, Wait::Needed);
+  } else if (intercepted.mode == Mode::Blocking) {
+    const DataPairSearch<TheFamily> search(handle, data);
+    collective.agree(signature, Wait::Added,
+                     isComparedInPairs<TheFamily>(data) ? &search : nullptr);
+  } else {
+    collective.start(signature);
+  }
+  return intercepted.callNative();
+}
+
+} // namespace
+
+template <Family TheFamily>
+int runDataCollective(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
+  CallScope scope(intercepted.call, intercepted.caller);
+  Communicator *comm = findCommunicator(handle);
+  if (!comm) [[unlikely]]
+    return runUnfollowed(intercepted, scope, handle);
+  const PathId path = capturePath(intercepted.caller);
+
+  data.members = &comm->members;
+  if constexpr (TheFamily == Family::Neighbor) {
+    if (!comm->neighbors)
+      comm->neighbors = findNeighbors(handle);
+    data.neighbors = comm->neighbors ? &*comm->neighbors : nullptr;
+  }
+  data.resolve<TheFamily>();
+  if (const LocalFault fault = findLocalFault<TheFamily>(data, knownBufferSizes())) [[unlikely]]
+    if (!reportFault(fault, intercepted.call, handle, data))
+      return intercepted.callNative();
+  if (hasUncommittedType(data, handle)) [[unlikely]]
+    return intercepted.callNative();
+
+  Signature signature(intercepted.call, comm->members);
+  signature.call.path = path;
+  signature.addData<TheFamily>(data);
+  if (comm->members.size() == 1 && signature.call.amounts != 0) [[unlikely]]
+    reportAmountsToSelf(signature.call, handle);
+  CollectiveScope collective(*comm, scope);
+  const int result =
+      agreeAndRun<TheFamily>(intercepted, handle, *comm, collective, data, signature);
+  if (intercepted.request && result == MPI_SUCCESS)
+    trackCollective(*intercepted.request, signature.call);
+  return result;
+}
+
+#define MPILINT_INSTANTIATE(Name)                                                                  \
+  template int runDataCollective<Family::Name>(const Intercepted &, MPI_Comm, DataCall &);
+MPILINT_INSTANTIATE(Bcast)
+MPILINT_INSTANTIATE(Gather)
+MPILINT_INSTANTIATE(Scatter)
+MPILINT_INSTANTIATE(Allgather)
+MPILINT_INSTANTIATE(Alltoall)
+MPILINT_INSTANTIATE(Reduce)
+MPILINT_INSTANTIATE(Allreduce)
+MPILINT_INSTANTIATE(ReduceScatter)
+MPILINT_INSTANTIATE(Scan)
+MPILINT_INSTANTIATE(Exscan)
+MPILINT_INSTANTIATE(Neighbor)
+
+} // namespace mpilint::wrappers

@@ -1,0 +1,139 @@
+#include "runtime/base/Clock.h"
+#include "runtime/base/Files.h"
+#include "runtime/base/SafeText.h"
+#include "runtime/base/Spelling.h"
+#include "runtime/library/PrivateWorld.h"
+#include "runtime/record/Incident.h"
+#include "runtime/wrappers/LocalRanks.h"
+
+#include "runtime/wrappers/StartupHandshake.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <fmt/format.h>
+#include <thread>
+#include <utility>
+
+namespace mpilint::wrappers {
+namespace {
+
+constexpr const char *loadEverywhere =
+    "start every program of the job with 'mpi-lint run', or link them all with the runtime";
+
+void print(std::string_view severity, std::string_view message) {
+  writeAll(STDERR_FILENO, fmt::format("mpi-lint: {}: {}\n", severity, message));
+}
+
+[[noreturn]] void abortJob(std::string_view message) {
+  print("error", message);
+  // MPICH's launcher drops output that it has not read when a rank aborts.
+  std::this_thread::sleep_for(200ms);
+  PMPI(Abort)(MPI_COMM_WORLD, setupStatus);
+  std::_Exit(setupStatus);
+}
+
+/// A nonblocking collective matches none of the blocking ones that a rank without the runtime may
+/// be in, and lets us look around while it hangs.
+MPI_Comm duplicateWorld(int rank, const Options &options) {
+  MPI_Comm world = MPI_COMM_NULL;
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI(Comm_idup)(MPI_COMM_WORLD, &world, &request);
+  const auto began = Clock::now();
+  bool searched = false;
+  bool warned = false;
+  completeYielding(request, [&] {
+    const Seconds waited = Clock::now() - began;
+    if (waited > 1s && !std::exchange(searched, true))
+      if (const auto bare = findLocalRankWithoutRuntime())
+        abortJob(fmt::format("rank {} has not loaded the runtime; {}", *bare, loadEverywhere));
+    // Ranks on other nodes cannot be inspected, and may be merely slow. Rank 0 speaks first.
+    if (waited > std::max<Seconds>(options.timeout, 10s) + (rank == 0 ? 0s : 5s) &&
+        !std::exchange(warned, true) && (rank == 0 || options.onTimeout == OnTimeout::Abort)) {
+      const auto message =
+          fmt::format("not all ranks have joined the runtime in MPI_Init; {}", loadEverywhere);
+      if (options.onTimeout == OnTimeout::Abort)
+        abortJob(message);
+      print("warning", message);
+    }
+  });
+  return world;
+}
+
+Suppressions readSuppressions(const std::string &path) {
+  const std::optional<std::string> text = path.empty() ? "" : contentsOf(path);
+  if (!text || text->find('\0') != std::string::npos)
+    throw OptionError(fmt::format("cannot read the suppressions in '{}': {}", path,
+                                  text ? "it is not text" : std::strerror(errno)));
+  return {*text, path};
+}
+
+std::string settingsText(const Options &options) {
+  std::string text;
+  for (const OptionDescription &option : describeOptions(options))
+    text += fmt::format("{}={}\n", option.name, option.value);
+  return text;
+}
+
+std::string differenceFromFirstRank(const std::string &mine, int rank, MPI_Comm world) {
+  std::string first = mine;
+  int length = static_cast<int>(first.size());
+  PMPI(Bcast)(&length, 1, MPI_INT, 0, world);
+  first.resize(length);
+  PMPI(Bcast)(first.data(), length, MPI_CHAR, 0, world);
+  const auto ours = splitWords(mine, "\n");
+  const auto theirs = splitWords(first, "\n");
+  const auto [own, other] = std::ranges::mismatch(ours, theirs);
+  if (own == ours.end() || other == theirs.end())
+    return {};
+  return fmt::format("rank {} has {} but rank 0 has {}; give all ranks the same {}", rank, *own,
+                     *other, optionsVariable);
+}
+
+/// The lowest rank with a problem tells it, and all leave in good order.
+void stopOnAny(const std::string &problem, int rank, MPI_Comm world) {
+  int speaker = problem.empty() ? INT32_MAX : rank;
+  PMPI(Allreduce)(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, world);
+  if (speaker == INT32_MAX)
+    return;
+  if (speaker == rank)
+    print("error", problem);
+  PMPI(Finalize)();
+  std::fflush(nullptr);
+  std::_Exit(setupStatus);
+}
+
+} // namespace
+
+Handshake shakeHands() {
+  std::string problem;
+  Options options = parseOptions("");
+  Suppressions suppressions;
+  try {
+    if (const char *text = std::getenv(optionsVariable))
+      options = parseOptions(text);
+    suppressions = readSuppressions(options.suppressions);
+  } catch (const OptionError &error) {
+    problem = error.what();
+  }
+  int rank = 0;
+  int size = 0;
+  PMPI(Comm_rank)(MPI_COMM_WORLD, &rank);
+  PMPI(Comm_size)(MPI_COMM_WORLD, &size);
+  MPI_Comm world = duplicateWorld(rank, options);
+
+  // One reduction in the usual case. A bit that is both set and clear marks a difference.
+  const std::string settings = settingsText(options);
+  const std::uint64_t hash = std::hash<std::string>()(settings);
+  std::uint64_t bits[] = {hash, ~hash, !problem.empty(), ranksOnNode() != size};
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI(Iallreduce)(MPI_IN_PLACE, bits, std::size(bits), MPI_UINT64_T, MPI_BOR, world, &request);
+  completeYielding(request);
+  if (bits[2] != 0)
+    stopOnAny(problem, rank, world);
+  if ((bits[0] & bits[1]) != 0)
+    stopOnAny(differenceFromFirstRank(settings, rank, world), rank, world);
+  return {world, bits[3] == 0, std::move(options), std::move(suppressions)};
+}
+
+} // namespace mpilint::wrappers

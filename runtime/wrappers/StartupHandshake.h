@@ -1,0 +1,21 @@
+// Makes sure at start-up that the job is one that the runtime can work in.
+#pragma once
+
+#include "runtime/base/Options.h"
+#include "runtime/library/Mpi.h"
+#include "runtime/record/Suppressions.h"
+
+namespace mpilint::wrappers {
+
+struct Handshake {
+  MPI_Comm world; ///< A private duplicate.
+  bool isOneNode; ///< If false, only MPI can tell which ranks share a node.
+  Options options;
+  Suppressions suppressions;
+};
+
+/// Collective. Ends the job with one message if some rank lacks the runtime, or has bad or
+/// different options.
+Handshake shakeHands();
+
+} // namespace mpilint::wrappers

@@ -1,0 +1,4 @@
+add_executable(mpi-lint-diagnose Main.cpp)
+target_link_libraries(mpi-lint-diagnose PRIVATE mpilint-diagnosis)
+set_target_properties(mpi-lint-diagnose PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/mpi-lint)

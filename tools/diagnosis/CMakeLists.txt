@@ -1,0 +1,6 @@
+find_library(MPILINT_DW_LIBRARY dw REQUIRED)
+
+add_library(mpilint-diagnosis STATIC
+  Activity.cpp Diagnose.cpp Failures.cpp Hangs.cpp Mismatch.cpp Overview.cpp Parting.cpp
+  PathGroups.cpp Records.cpp Suspects.cpp SymbolizedSnapshot.cpp Symbols.cpp Text.cpp)
+target_link_libraries(mpilint-diagnosis PUBLIC mpilint-snapshot PRIVATE ${MPILINT_DW_LIBRARY})

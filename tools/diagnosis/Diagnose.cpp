@@ -1,0 +1,111 @@
+#include "tools/diagnosis/Diagnose.h"
+
+#include "tools/diagnosis/Failures.h"
+#include "tools/diagnosis/Hangs.h"
+#include "tools/diagnosis/Mismatch.h"
+#include "tools/diagnosis/Overview.h"
+#include "tools/diagnosis/Parting.h"
+
+#include <cstring>
+#include <fmt/format.h>
+
+namespace mpilint::diagnosis {
+namespace {
+
+using Stuck = std::vector<const Waiter *>;
+
+/// A record that nobody explained was frozen at some instant; a wait this long was not just begun.
+bool hasLasted(const Waiter &waiter) { return waiter.thread->stillMs >= 100; }
+
+/// For a job that ended without a report of its own.
+RaisedIncident inferIncident(const Snapshot &snapshot, const Stuck &stuck) {
+  if (!stuck.empty())
+    return {{IncidentKind::Deadlock}, true, -1};
+  const int signal = snapshot.terminatedBy;
+  return {{.kind = IncidentKind::Killed,
+           .text = signal != 0 ? fmt::format("the job was ended by signal {}", signal)
+                               : "the job was killed"},
+          true,
+          -1};
+}
+
+/// So that the search for where paths parted starts from the collective that is stuck.
+void pointAtCollective(const SnapshotAnalysis &analysis, const Stuck &stuck,
+                       RaisedIncident &raised) {
+  const auto consider = [&](const ThreadSnapshot *thread) {
+    if (raised.incident.communicator == 0 && thread != nullptr && thread->collective() != nullptr) {
+      raised.incident.communicator = thread->current.communicator;
+      raised.incident.number = thread->current.number;
+    }
+  };
+  consider(analysis.snapshot.threadOf(raised));
+  for (const Waiter *waiter : stuck)
+    consider(waiter->thread);
+  for (const Waiter &waiter : analysis.waits.waiters())
+    consider(waiter.thread);
+}
+
+Problem explain(SnapshotAnalysis &analysis, RaisedIncident &raised, const Stuck &stuck,
+                const Report &report) {
+  const IncidentKind kind = raised.incident.kind;
+  if (kind == IncidentKind::CollectiveMismatch || kind == IncidentKind::TypeMismatch)
+    if (auto problem = explainMismatch(analysis.places, raised.incident))
+      return *problem;
+  if (kind == IncidentKind::SlippedCollective)
+    return explainSlip(analysis.places, raised.incident);
+  if (kind == IncidentKind::FreeOrder)
+    return explainFreeOrder(analysis, raised);
+  if (kind == IncidentKind::LateRank || isCrash(kind) || !stuck.empty())
+    pointAtCollective(analysis, stuck, raised);
+  if ((kind == IncidentKind::Deadlock || kind == IncidentKind::ReliesOnBuffering) && !stuck.empty())
+    return explainDeadlock(analysis, kind, stuck);
+  if (kind == IncidentKind::LateRank)
+    return explainLateness(analysis, raised);
+  if (isCrash(kind))
+    return explainCrash(analysis, raised, report.settings);
+  return explainPlainly(analysis, raised);
+}
+
+} // namespace
+
+Report diagnose(const Snapshot &snapshot) {
+  SnapshotAnalysis analysis(snapshot);
+  std::optional<RaisedIncident> raised;
+  if (!snapshot.incidents.empty())
+    raised = snapshot.incidents.front();
+  const bool released = raised && raised->incident.kind == IncidentKind::ReliesOnBuffering;
+  const Stuck stuck =
+      analysis.waits.stuck({.addedWaitsHold = released, .isSettled = raised ? nullptr : hasLasted});
+  if (!raised && !snapshot.live)
+    raised = inferIncident(snapshot, stuck);
+
+  Report report;
+  report.job = summariseJob(analysis);
+  report.waits = drawWaits(analysis, stuck);
+  report.timeline = drawTimeline(analysis);
+  report.stacks = mergeStacks(analysis);
+  report.requests = listRequests(analysis);
+  report.settings = compareSettings(snapshot);
+
+  // A mismatch that could not be checked beforehand is the cause of what followed it.
+  const IncidentKind kind = raised ? raised->incident.kind : IncidentKind::CollectiveMismatch;
+  const bool isHang = kind == IncidentKind::Deadlock || kind == IncidentKind::LateRank;
+  std::optional<Problem> cause;
+  if (raised && raised->fatal && (isHang || isCrash(kind)))
+    if (auto mismatch = findMismatch(snapshot))
+      if ((cause = explainMismatch(analysis.places, *mismatch))) {
+        explainParting(analysis.places, *mismatch, *cause);
+        report.problems.push_back(*cause);
+      }
+  if (raised && !(cause && isHang)) {
+    report.problems.push_back(explain(analysis, *raised, stuck, report));
+    if (!cause)
+      explainParting(analysis.places, raised->incident, report.problems.back());
+  }
+
+  report.gaps = snapshot.gaps;
+  std::ranges::copy(analysis.places.gaps(), std::back_inserter(report.gaps));
+  return report;
+}
+
+} // namespace mpilint::diagnosis

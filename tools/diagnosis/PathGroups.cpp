@@ -1,0 +1,134 @@
+// Groups ranks by the call path that they were on at one collective, or instead of it.
+#include "tools/diagnosis/PathGroups.h"
+
+#include <algorithm>
+
+namespace mpilint::diagnosis {
+namespace {
+
+/// Each costs a search of the site tables, and a job may have thousands of communicators.
+constexpr std::size_t mostMeetings = 256;
+
+class PathGroupBuilder {
+public:
+  explicit PathGroupBuilder(SymbolizedSnapshot &places) : places_(places) {}
+
+  void addArrival(int rank, std::size_t party, PathId path, const Trail *trail) {
+    const auto [entry, added] = index_.try_emplace({party, true, path}, groups_.size());
+    if (added) {
+      groups_.push_back({{}, &places_.stackAt({0, path}), {}});
+      if (const auto raw = places_.snapshot.paths.find(path); raw != places_.snapshot.paths.end())
+        groups_.back().side.steps = framesOf(raw->second, places_.siteTables());
+    }
+    join(groups_[entry->second], rank, trail);
+  }
+
+  void addAbsent(int rank, std::size_t party, const ThreadSnapshot &thread) {
+    const Stack *stack = &places_.stackOf(thread);
+    const auto [entry, added] =
+        index_.try_emplace({party, false, reinterpret_cast<std::uintptr_t>(stack)}, groups_.size());
+    if (added) {
+      const RankPath side{framesOf({thread.frames, 0}, places_.siteTables())};
+      const bool inMpi = thread.inCall() || thread.need == Need::Polling;
+      groups_.push_back({{}, stack, side, false, inMpi});
+    }
+    join(groups_[entry->second], rank, thread.trail.get());
+  }
+
+  std::vector<PathGroup> finish() {
+    std::ranges::stable_sort(groups_, {}, [](const PathGroup &group) {
+      return std::pair(!group.arrived, group.ranks.size());
+    });
+    return std::move(groups_);
+  }
+
+private:
+  static void join(PathGroup &group, int rank, const Trail *trail) {
+    group.ranks.add(rank);
+    if (group.side.trail == nullptr)
+      group.side.trail = trail;
+  }
+
+  SymbolizedSnapshot &places_;
+  std::map<std::tuple<std::size_t, bool, std::uint64_t>, std::size_t> index_;
+  std::vector<PathGroup> groups_;
+};
+
+/// The thread that would have made the collective: the one that made the one before.
+const ThreadSnapshot *expectedThread(const RankSnapshot &rank, const Meeting &meeting) {
+  if (const RankSnapshot::Found previous = rank.find(meeting.communicator, meeting.number - 1))
+    return previous.thread;
+  return rank.threads.empty() ? nullptr : &rank.threads.front();
+}
+
+std::map<int, std::size_t> partyOfRank(const std::vector<Party> &parties) {
+  std::map<int, std::size_t> partyOf;
+  for (std::size_t party = 0; party < parties.size(); ++party)
+    for (const RankSet::Range &range : parties[party].ranks.ranges())
+      for (int rank = range.first; rank <= range.last; ++rank)
+        partyOf.emplace_hint(partyOf.end(), rank, party);
+  return partyOf;
+}
+
+/// The incident's collective, or else one in which a party waits.
+Meeting findCollective(const Snapshot &snapshot, const Incident &incident,
+                       const std::vector<Party> &parties) {
+  if (incident.communicator != 0 && incident.number != 0)
+    return {incident.communicator, incident.number};
+  for (const Party &party : parties)
+    if (const RankSnapshot *rank =
+            party.ranks.empty() ? nullptr : snapshot.rank(party.ranks.front()))
+      for (const ThreadSnapshot &thread : rank->threads)
+        if (const CollectiveCall *call = thread.collective(); call && call->call != Call::Finalize)
+          return {call->communicator, call->number};
+  return {};
+}
+
+} // namespace
+
+Meeting meetingAtFault(SymbolizedSnapshot &places, const Incident &incident,
+                       const std::vector<Party> &parties) {
+  const Snapshot &snapshot = places.snapshot;
+  Meeting meeting = incident.kind == IncidentKind::FreeOrder
+                        ? Meeting{}
+                        : findCollective(snapshot, incident, parties);
+  std::map<int, std::size_t> partyOf = partyOfRank(parties);
+  if (const CommunicatorSnapshot *communicator = snapshot.communicator(meeting.communicator)) {
+    std::map<int, std::size_t> members;
+    for (const int member : communicator->allMembers())
+      members[member] = partyOf.try_emplace(member, parties.size()).first->second;
+    partyOf = std::move(members);
+  }
+
+  PathGroupBuilder groups(places);
+  for (const auto &[worldRank, party] : partyOf) {
+    const RankSnapshot *rank = snapshot.rank(worldRank);
+    if (rank == nullptr)
+      continue;
+    if (const RankSnapshot::Found found = rank->find(meeting.communicator, meeting.number))
+      groups.addArrival(worldRank, party, found.entry->call.path, found.thread->trail.get());
+    else if (const ThreadSnapshot *thread = expectedThread(*rank, meeting))
+      groups.addAbsent(worldRank, party, *thread);
+  }
+  meeting.groups = groups.finish();
+  return meeting;
+}
+
+std::vector<Meeting> savedMeetings(SymbolizedSnapshot &places) {
+  std::map<std::pair<CommunicatorId, std::uint64_t>, std::pair<bool, PathGroupBuilder>> builders;
+  for (const RankSnapshot &rank : places.snapshot.ranks) {
+    for (const PartingSnapshot &parting : rank.partings) {
+      const std::pair key(parting.communicator, parting.number);
+      if (parting.number != 0 && (builders.size() < mostMeetings || builders.contains(key)))
+        builders.try_emplace(key, parting.rooted, places)
+            .first->second.second.addArrival(rank.rank, 0, parting.path, parting.trail.get());
+    }
+  }
+  std::vector<Meeting> meetings;
+  for (auto &[key, builder] : builders)
+    if (std::vector<PathGroup> groups = builder.second.finish(); groups.size() > 1)
+      meetings.push_back({key.first, key.second, builder.first, std::move(groups)});
+  return meetings;
+}
+
+} // namespace mpilint::diagnosis

@@ -1,0 +1,31 @@
+// Groups ranks by the call path that they were on at one collective, or instead of it.
+#pragma once
+
+#include "tools/diagnosis/Suspects.h"
+#include "tools/diagnosis/SymbolizedSnapshot.h"
+
+namespace mpilint::diagnosis {
+
+struct PathGroup {
+  RankSet ranks;
+  const Stack *stack = nullptr;
+  RankPath side;       ///< Of one of the ranks.
+  bool arrived = true; ///< At the collective.
+  bool inMpi = true;
+};
+
+struct Meeting {
+  CommunicatorId communicator = 0; ///< 0 if the ranks are compared wherever they are.
+  std::uint64_t number = 0;
+  bool rooted = false;
+  std::vector<PathGroup> groups{}; ///< Those that arrived first, then the smallest first.
+};
+
+/// Ranks of different parties stay apart, since they may differ in nothing but their arguments.
+Meeting meetingAtFault(SymbolizedSnapshot &places, const Incident &incident,
+                       const std::vector<Party> &parties);
+
+/// The collectives that the ranks remember reaching by different paths, by communicator and number.
+std::vector<Meeting> savedMeetings(SymbolizedSnapshot &places);
+
+} // namespace mpilint::diagnosis

@@ -1,0 +1,149 @@
+#include "tools/diagnosis/Records.h"
+
+#include "runtime/base/Options.h"
+#include "runtime/record/NodeFile.h"
+#include "runtime/record/RunFolder.h"
+#include "runtime/snapshot/SnapshotBuilder.h"
+
+#include <cerrno>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <functional>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace mpilint::diagnosis {
+
+using namespace record;
+namespace fs = std::filesystem;
+
+namespace {
+
+fs::path sharedMemoryFolder() {
+  const char *text = std::getenv(optionsVariable);
+  return parseOptions(text != nullptr ? text : "").shmDir;
+}
+
+/// Of a link itself, not of its target.
+std::optional<uid_t> ownerOf(const fs::path &path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 ? std::optional(status.st_uid) : std::nullopt;
+}
+
+std::vector<fs::path> recordsIn(const fs::path &folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+    if (entry->path().extension() == recordSuffix)
+      files.push_back(entry->path());
+  // By node number.
+  std::ranges::sort(files, {}, [](const fs::path &path) {
+    return std::pair<std::size_t, const std::string &>(path.native().size(), path.native());
+  });
+  return files;
+}
+
+Snapshot readFiles(const std::vector<fs::path> &files) {
+  SnapshotBuilder builder;
+  bool live = false;
+  for (const fs::path &path : files) {
+    const auto file = NodeFile::read(path);
+    builder.add(file ? file->bytes() : ByteView(), fmt::format("'{}'", path.native()));
+    live |= file && load<NodeHeader>(file->bytes()).form == Form::Live && file->isAlive();
+  }
+  Snapshot snapshot = std::move(builder).finish();
+  if (snapshot.hosts.empty())
+    throw RecordError(snapshot.gaps.empty() ? "the job has ended" : snapshot.gaps.front());
+  snapshot.live |= live;
+  return snapshot;
+}
+
+} // namespace
+
+std::vector<LocalJob> findLocalJobs() {
+  std::vector<LocalJob> jobs;
+  for (const std::string &path : listNodeFiles(sharedMemoryFolder())) {
+    const auto file = NodeFile::read(path);
+    const auto header = load<NodeHeader>(file ? file->bytes() : ByteView());
+    if (header.magic != magic || header.job == 0)
+      continue;
+    auto job = std::ranges::find(jobs, jobName(header.job), &LocalJob::id);
+    if (job == jobs.end())
+      job = jobs.insert(job, {jobName(header.job),
+                              std::string(header.program.view()),
+                              header.startedAt,
+                              header.worldSize,
+                              false,
+                              {}});
+    job->live |= file->isAlive();
+    job->files.emplace_back(path);
+  }
+  return jobs;
+}
+
+Snapshot readJob(const LocalJob &job) { return readFiles(job.files); }
+
+void saveJob(const LocalJob &job, const fs::path &folder) {
+  const RunFolder target(folder.c_str());
+  if (!target)
+    throw RecordError(fmt::format("cannot save in '{}': it must be a folder of your own, or a new "
+                                  "name in one that you can write to",
+                                  folder.native()));
+  for (const fs::path &path : job.files) {
+    const auto file = NodeFile::read(path);
+    if (!file)
+      throw RecordError("the job has ended");
+    if (!target.save(file->bytes(), job.live ? Form::ImageOfLiveJob : Form::Image))
+      throw RecordError(
+          fmt::format("cannot write to '{}': {}", folder.native(), std::strerror(errno)));
+  }
+}
+
+Snapshot readRecord(const fs::path &path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (!error && fs::is_directory(status))
+    const fs::directory_iterator readable(path, error);
+  if (error)
+    throw RecordError(fmt::format("cannot read '{}': {}", path.native(), error.message()));
+  if (!fs::is_directory(status))
+    return readFiles({path});
+  const std::vector<fs::path> files = recordsIn(path);
+  if (files.empty())
+    throw RecordError(fmt::format("'{}' holds no record: a run folder has files named node-N{}",
+                                  path.native(), recordSuffix));
+  return readFiles(files);
+}
+
+Snapshot readLatestRecord(const fs::path &folder) {
+  std::vector<fs::path> newest;
+  fs::file_time_type newestTime = fs::file_time_type::min();
+  std::error_code error;
+  const auto consider = [&](const std::vector<fs::path> &files) {
+    if (!files.empty() && fs::last_write_time(files[0], error) > newestTime) {
+      newestTime = fs::last_write_time(files[0], error);
+      newest = files;
+    }
+  };
+  // In a folder that all may write to, another user's entry must not stand in for ours.
+  const auto isNotPlanted = [host = ownerOf(folder / ".")](const fs::path &path) {
+    return ownerOf(path) == geteuid() || ownerOf(path) == host;
+  };
+  std::vector<fs::path> loose = recordsIn(folder);
+  std::erase_if(loose, std::not_fn(isNotPlanted));
+  consider(loose);
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+    if (entry->path().filename().native().starts_with(runFolderPrefix) &&
+        isNotPlanted(entry->path()))
+      consider(recordsIn(entry->path()));
+  for (const LocalJob &job : findLocalJobs())
+    if (!job.live)
+      consider(job.files);
+  if (newest.empty())
+    throw RecordError(fmt::format("no record in '{}', and no job has left one on this node; for a "
+                                  "job that is still running, use 'mpi-lint status'",
+                                  folder.native()));
+  return readFiles(newest);
+}
+
+} // namespace mpilint::diagnosis

@@ -1,0 +1,157 @@
+#include "tools/diagnosis/SymbolizedSnapshot.h"
+
+#include "runtime/paths/SiteTables.h"
+#include "tools/diagnosis/Symbols.h"
+
+#include <bit>
+#include <fmt/format.h>
+
+namespace mpilint::diagnosis {
+namespace {
+
+bool isStandardLibrary(const StackFrame &frame) {
+  return frame.file.find("/include/c++/") != frame.file.npos ||
+         frame.function.starts_with("std::") || frame.function == "_start";
+}
+
+bool isPlaced(const StackFrame &frame) { return frame.line != 0 || isStandardLibrary(frame); }
+
+/// Symbols have namespaces and template arguments that the frame array's names lack.
+bool isSameFunction(const StackFrame &unwound, const StackFrame &framed) {
+  const std::string name = unwound.function.substr(0, unwound.function.find('<'));
+  return name == framed.function || name.ends_with("::" + framed.function) ||
+         (unwound.line != 0 && placeText(unwound) == placeText(framed));
+}
+
+/// Puts the unwound frames that lie further in than the frame array on top of it.
+void splice(const Stack &unwound, Stack &stack) {
+  auto shared = std::ranges::find_first_of(unwound, stack, isSameFunction);
+  // Of a function that was interrupted, the array has only the last call that it made.
+  if (shared == unwound.begin() && shared != unwound.end() && shared->line != 0) {
+    const auto same = std::ranges::find_if(
+        stack, [&](const StackFrame &frame) { return isSameFunction(*shared, frame); });
+    stack.erase(stack.begin(), same + 1);
+    ++shared;
+  }
+  stack.insert(stack.begin(), unwound.begin(), shared);
+}
+
+} // namespace
+
+std::string placeText(const StackFrame &frame) {
+  const std::string name = frame.file.substr(frame.file.rfind('/') + 1);
+  return frame.line != 0 ? fmt::format("{}:{}", name, frame.line) : name;
+}
+
+SymbolizedSnapshot::SymbolizedSnapshot(const Snapshot &snapshot)
+    : snapshot(snapshot), symbols_(std::make_unique<Symbols>(snapshot.modules)) {}
+SymbolizedSnapshot::~SymbolizedSnapshot() = default;
+
+const SiteTables &SymbolizedSnapshot::siteTables() {
+  if (!tables_) {
+    tables_ = std::make_unique<SiteTables>();
+    for (const Module &module : snapshot.modules)
+      tables_->addModule(module.path);
+  }
+  return *tables_;
+}
+
+Stack SymbolizedSnapshot::symbolise(std::span<const Address> addresses) {
+  Stack stack;
+  for (const Address address : addresses)
+    if (!symbols_->isPlumbing(address))
+      std::ranges::copy(symbols_->framesAt(address), std::back_inserter(stack));
+  return stack;
+}
+
+const Stack &SymbolizedSnapshot::resolve(const std::vector<FrameWord> &frames,
+                                         std::span<const Address> addresses, bool atMpiCall) {
+  std::vector<std::uint64_t> key{frames.size(), atMpiCall ? 1U : 0U};
+  for (const FrameWord word : frames)
+    key.push_back(std::bit_cast<std::uint64_t>(word));
+  key.insert(key.end(), addresses.begin(), addresses.end());
+  const Stack *&known = resolved_[std::move(key)];
+  if (known != nullptr)
+    return *known;
+
+  Stack stack;
+  bool hasGaps = false;
+  if (!frames.empty()) {
+    for (const SourceFrame &frame : decode({frames, 0}, siteTables())) {
+      stack.push_back({frame.function, frame.file, static_cast<int>(frame.line)});
+      if (frame.gapBelow)
+        stack.push_back({"...", "", 0});
+      hasGaps |= frame.gapBelow;
+    }
+  }
+  // The frame array is exact even where the optimiser merged calls, so unwinding only adds to it.
+  const bool reachesTop = !stack.empty() && atMpiCall && callsMpi(frames.back().site);
+  if (!reachesTop || hasGaps) {
+    Stack unwound = symbolise(addresses);
+    if (addresses.size() > 1 && !unwound.empty() && std::ranges::all_of(unwound, isPlaced))
+      stack = std::move(unwound);
+    else if (!reachesTop)
+      splice(unwound, stack);
+  }
+  std::erase_if(stack, [](const StackFrame &frame) { return frame.function == "_start"; });
+  if (!std::ranges::all_of(stack, isStandardLibrary))
+    std::erase_if(stack, isStandardLibrary);
+  known = &*stacks_.insert(std::move(stack)).first;
+  return *known;
+}
+
+const Stack &SymbolizedSnapshot::stackOf(const ThreadSnapshot &thread) {
+  // The innermost frame of a rank that crashed is not at a call, even if it was at one before.
+  const bool atMpiCall = thread.inCall() || thread.need == Need::Polling;
+  if (!thread.unwound.empty())
+    return resolve(thread.frames, thread.unwound, atMpiCall);
+  if (!thread.inCall() && !thread.frames.empty())
+    return resolve(thread.frames, {}, false);
+  return resolve(thread.frames, {&thread.current.returnAddress, 1}, atMpiCall);
+}
+
+const Stack &SymbolizedSnapshot::stackOf(const ThreadSnapshot &thread, const HistoryEntry &entry) {
+  if (thread.collective() == &entry.call)
+    return stackOf(thread);
+  return stackAt({entry.returnAddress, entry.call.path});
+}
+
+const Stack &SymbolizedSnapshot::stackAt(const Site &site) {
+  const auto path = snapshot.paths.find(site.path);
+  if (path == snapshot.paths.end())
+    return resolve({}, {&site.returnAddress, 1}, true);
+  const Address address = site.returnAddress != 0 ? site.returnAddress : path->second.returnAddress;
+  return resolve(path->second.frames, {&address, 1}, path->second.returnAddress == 0);
+}
+
+StackFrame SymbolizedSnapshot::placeAt(const Site &site) {
+  const Stack &stack = stackAt(site);
+  return stack.empty() ? StackFrame{} : stack.front();
+}
+
+std::string SymbolizedSnapshot::nameOf(CommunicatorId communicator) {
+  std::string &name = names_[communicator];
+  if (!name.empty())
+    return name;
+  const CommunicatorSnapshot *known = snapshot.communicator(communicator);
+  if (communicator == worldId)
+    return name = "MPI_COMM_WORLD";
+  if (known == nullptr)
+    return name = "a communicator that has been freed";
+  if (!known->name.empty())
+    return name = known->name.starts_with("MPI_") ? known->name : fmt::format("'{}'", known->name);
+
+  const CallInfo &maker = callInfo(known->madeBy);
+  const std::string place = placeText(placeAt(known->madeAt));
+  // Many can come from one line, so the name has a part of the ID.
+  return name =
+             fmt::format("{} {:04x} ({}{}{})",
+                         maker.has(Role::NewWin)    ? "window"
+                         : maker.has(Role::NewFile) ? "file"
+                                                    : "communicator",
+                         communicator & UINT16_MAX, maker.name, place.empty() ? "" : " at ", place);
+}
+
+std::vector<std::string> SymbolizedSnapshot::gaps() const { return symbols_->gaps(); }
+
+} // namespace mpilint::diagnosis

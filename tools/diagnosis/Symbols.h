@@ -1,0 +1,34 @@
+// Names code addresses, from the symbols and debug information of the job's files.
+#pragma once
+
+#include "runtime/snapshot/Snapshot.h"
+#include "tools/diagnosis/Report.h"
+
+namespace mpilint::diagnosis {
+
+class Symbols {
+public:
+  explicit Symbols(const std::vector<Module> &modules);
+  ~Symbols();
+
+  /// The call before that address, then the calls that it was inlined through.
+  const Stack &framesAt(Address returnAddress);
+
+  /// Whether the address lies in MPI, in the C or C++ library, or in our runtime.
+  bool isPlumbing(Address address) const;
+
+  const std::vector<std::string> &gaps() const { return gaps_; }
+
+private:
+  class File;
+
+  const std::vector<Module> &modules_;
+  std::unordered_map<std::size_t, std::unique_ptr<File>> files_;
+  std::unordered_map<Address, Stack> frames_;
+  std::vector<std::string> gaps_;
+};
+
+/// A C++ symbol or type as source spells it, without a function's parameters.
+std::string demangle(const char *name);
+
+} // namespace mpilint::diagnosis
