@@ -12,11 +12,18 @@ target_compile_options(mpilint-runtime-options INTERFACE
 file(GLOB hot agreement/CollectiveScope.cpp agreement/Rounds.cpp agreement/LeaderLink.cpp
      recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp reductions/Exchange.cpp
      reductions/Lane.cpp reductions/*Reduc*.cpp waiting/RequestTable.cpp
-     wrappers/Completion.cpp wrappers/DataCollectives.cpp wrappers/PointToPoint.cpp
+     wrappers/Collectives.cpp wrappers/Completion.cpp wrappers/DataCollectives.cpp wrappers/PointToPoint.cpp
      wrappers/Requests.cpp)
 file(GLOB vectorized sum/*.cpp reductions/*Fold.cpp)
 set_property(SOURCE ${hot} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
 set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+
+# Optimising at link time makes the library smaller, and finds a name that has two definitions.
+add_library(mpilint-link-time INTERFACE)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT MPILINT_SANITIZE)
+  target_compile_options(mpilint-link-time INTERFACE -flto)
+  target_link_options(mpilint-link-time INTERFACE -flto=auto -Werror=odr)
+endif()
 
 # mpilint_layer(NAME [PER_MPI] [USES LAYER...] [LIBRARIES ...] [WITHOUT FILE...]): the sources of a
 # folder, as the target mpilint-NAME, or as mpilint-NAME-<abi> for each MPI if they include mpi.h.
@@ -36,6 +43,9 @@ function(mpilint_layer name)
       foreach(used IN LISTS arg_USES)
         target_link_libraries(${target} PUBLIC mpilint-${used}$<$<TARGET_EXISTS:mpilint-${used}-${abi}>:-${abi}>)
       endforeach()
+      if(NOT name STREQUAL sum)
+        target_link_libraries(${target} PRIVATE mpilint-link-time)
+      endif()
       if(arg_PER_MPI)
         target_link_libraries(${target} PUBLIC mpilint-mpi-headers-${abi})
       endif()

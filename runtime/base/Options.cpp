@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <clocale>
 #include <cmath>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -91,9 +92,12 @@ template <> struct Syntax<Seconds> {
   /// Longer than any job, and safe to add to a clock that counts nanoseconds.
   static constexpr double most = 1e9;
   static std::optional<Seconds> parse(std::string_view text) {
-    const auto number = parseNumber<double>(text);
-    if (number && std::isfinite(*number) && *number > 0)
-      return Seconds(std::max(std::llround(std::min(*number, most) * 1e9), 1LL));
+    static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+    const std::string copy(text);
+    char *end = nullptr;
+    const double number = strtod_l(copy.c_str(), &end, plain);
+    if (end == copy.data() + copy.size() && std::isfinite(number) && number > 0)
+      return Seconds(std::max(std::llround(std::min(number, most) * 1e9), 1LL));
     return std::nullopt;
   }
   static std::string print(Seconds value) {

@@ -77,6 +77,9 @@ bool hasStandardAbi(const Library &library) {
 
 Library findAndCheck() {
   std::optional<Library> found = findLoaded();
+  if (void *init = found ? nullptr : lookUp(RTLD_NEXT, "MPI_Init"))
+    refuse(std::string("the program takes MPI_Init from ") + moduleAt(init).path +
+           ", which is neither Open MPI nor of the MPICH family");
   // A linker drops the library from a program that calls nothing but what the runtime defines.
   if (!found)
     found = libraryIn(dlopen(MPILINT_MPI_LIBRARY, RTLD_LAZY | RTLD_GLOBAL));

@@ -7,16 +7,11 @@
 namespace mpilint::wrappers {
 namespace {
 
-template <class Invoked> [[gnu::noinline]] int onCollective(const Invoked &invoked) {
-  MPI_Request unused{};
-  MPI_Request *request = &unused;
-  invoked.template read<Role::NewRequest>(request);
-  if (!isFollowing() || request == nullptr)
-    return invoked.callNative();
-  if constexpr (Invoked::info.movesData())
-    return onDataCollective(invoked);
-  else
-    return onControlCollective(invoked);
+int onCollective(const Intercepted &intercepted) {
+  if (intercepted.arguments.info.movesData())
+    return runDataCollective(intercepted);
+  return intercepted.call == Call::Barrier ? runBarrier(intercepted)
+                                           : runControlCollective(intercepted);
 }
 
 template <class Invoked> int onSetName(const Invoked &invoked) {
@@ -39,7 +34,7 @@ template <class Invoked> int onFreeOp(const Invoked &invoked) {
 } // namespace
 } // namespace mpilint::wrappers
 
-#define MPILINT_COLLECTIVE_CALL(...) MPILINT_WRAP(onCollective, __VA_ARGS__)
+#define MPILINT_COLLECTIVE_CALL(...) MPILINT_INTERCEPT(onCollective, __VA_ARGS__)
 #include <mpilint/Calls.def>
 
 MPILINT_DEFINE(onSetName, MPI_Comm_set_name, Comm_set_name, 2)

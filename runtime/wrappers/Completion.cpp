@@ -28,7 +28,8 @@ void Completion::watch() {
       continue;
     const TrackedRequest *entry = requestTable().find(handle, before_);
     // A generalised request may advance only in a wait or test, and counts how often it is asked.
-    mayWatch &= entry != nullptr;
+    // Those of files are such requests too.
+    mayWatch &= entry != nullptr && !callInfo(entry->record->call).has(Role::File);
     if (entry == nullptr || entry->record->state != RequestState::Inactive)
       *end++ = handle;
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/agreement/Signature.h"
-#include "runtime/wrappers/ControlCollectives.h"
+#include "runtime/wrappers/Intercepted.h"
 
 namespace mpilint::wrappers {
 

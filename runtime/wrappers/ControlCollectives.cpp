@@ -79,7 +79,8 @@ int runNumbered(const Intercepted &intercepted, const Arguments &arguments, Comm
 
 } // namespace
 
-int runControlCollective(const Intercepted &intercepted, const Arguments &arguments) {
+int runControlCollective(const Intercepted &intercepted) {
+  const Arguments &arguments = intercepted.arguments;
   CallScope scope(intercepted.call, intercepted.caller);
   const Family family = arguments.info.family;
   const bool releases = family == Family::Free || family == Family::Close;
@@ -103,7 +104,8 @@ int runControlCollective(const Intercepted &intercepted, const Arguments &argume
   return result;
 }
 
-int runBarrier(const Intercepted &intercepted, MPI_Comm handle) {
+int runBarrier(const Intercepted &intercepted) {
+  const auto handle = intercepted.arguments.get<MPI_Comm>(Role::Comm);
   CallScope scope(Call::Barrier, intercepted.caller);
   Communicator *comm = findCommunicator(handle);
   if (!comm) [[unlikely]]

@@ -92,10 +92,8 @@ int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &c
   return intercepted.callNative();
 }
 
-} // namespace
-
 template <Family TheFamily>
-int runDataCollective(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
+int runFamily(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
   CallScope scope(intercepted.call, intercepted.caller);
   Communicator *comm = findCommunicator(handle);
   if (!comm) [[unlikely]]
@@ -128,18 +126,61 @@ int runDataCollective(const Intercepted &intercepted, MPI_Comm handle, DataCall 
   return result;
 }
 
-#define MPILINT_INSTANTIATE(Name)                                                                  \
-  template int runDataCollective<Family::Name>(const Intercepted &, MPI_Comm, DataCall &);
-MPILINT_INSTANTIATE(Bcast)
-MPILINT_INSTANTIATE(Gather)
-MPILINT_INSTANTIATE(Scatter)
-MPILINT_INSTANTIATE(Allgather)
-MPILINT_INSTANTIATE(Alltoall)
-MPILINT_INSTANTIATE(Reduce)
-MPILINT_INSTANTIATE(Allreduce)
-MPILINT_INSTANTIATE(ReduceScatter)
-MPILINT_INSTANTIATE(Scan)
-MPILINT_INSTANTIATE(Exscan)
-MPILINT_INSTANTIATE(Neighbor)
+/// Returns the communicator.
+MPI_Comm readArguments(const Arguments &arguments, DataCall &data) {
+  const CallInfo &info = arguments.info;
+  const auto readCounts = [&](BufferArguments &side, Word word) {
+    side.counts = fromWord<const void *>(word);
+    side.hasCounts = true;
+    side.hasLargeCounts = info.name.ends_with("_c");
+  };
+  const auto readTypes = [](BufferArguments &side, Word word) {
+    side.types = fromWord<const MPI_Datatype *>(word);
+    side.hasTypes = true;
+  };
+  MPI_Comm comm{};
+  for (std::size_t i = 0; i < info.parameterCount; ++i) {
+    // clang-format off
+    switch (const Word word = arguments.words[i]; info.roles[i]) {
+    using enum Role;
+    case Buffer: data.send.buffer = data.recv.buffer = fromWord<const void *>(word); break;
+    case SendBuffer: data.send.buffer = fromWord<const void *>(word); break;
+    case RecvBuffer: data.recv.buffer = fromWord<const void *>(word); break;
+    case Count: data.send.count = data.recv.count = word; break;
+    case SendCount: data.send.count = word; break;
+    case RecvCount: data.recv.count = word; break;
+    case SendCounts: readCounts(data.send, word); break;
+    case RecvCounts: readCounts(data.recv, word); break;
+    case Type: data.send.type = data.recv.type = fromWord<MPI_Datatype>(word); break;
+    case SendType: data.send.type = fromWord<MPI_Datatype>(word); break;
+    case RecvType: data.recv.type = fromWord<MPI_Datatype>(word); break;
+    case SendTypes: readTypes(data.send, word); break;
+    case RecvTypes: readTypes(data.recv, word); break;
+    case Op: data.op = fromWord<MPI_Op>(word); break;
+    case Root: data.root = fromWord<int>(word); break;
+    case Comm: comm = fromWord<MPI_Comm>(word); break;
+    default: break;
+    }
+    // clang-format on
+  }
+  // MPI_Reduce_scatter sends what all members together receive.
+  if (info.family == Family::ReduceScatter && data.recv.hasCounts)
+    readCounts(data.send, toWord(data.recv.counts));
+  return comm;
+}
+
+} // namespace
+
+int runDataCollective(const Intercepted &intercepted) {
+  using enum Family;
+  static constexpr std::array families = {
+      runFamily<Bcast>,    runFamily<Gather>, runFamily<Scatter>,   runFamily<Allgather>,
+      runFamily<Alltoall>, runFamily<Reduce>, runFamily<Allreduce>, runFamily<ReduceScatter>,
+      runFamily<Scan>,     runFamily<Exscan>, runFamily<Neighbor>};
+  DataCall data;
+  const MPI_Comm comm = readArguments(intercepted.arguments, data);
+  const int index = static_cast<int>(intercepted.arguments.info.family) - static_cast<int>(Bcast);
+  return families[index](intercepted, comm, data);
+}
 
 } // namespace mpilint::wrappers

@@ -3,36 +3,51 @@
 #include "runtime/agreement/Communicators.h"
 #include "runtime/failures/ErrorHandlers.h"
 #include "runtime/library/Datatypes.h"
-#include "runtime/waiting/LibraryWait.h"
 #include "runtime/waiting/PendingReductions.h"
 #include "runtime/waiting/Polling.h"
+#include "runtime/wrappers/Intercepted.h"
 #include "runtime/wrappers/PolledMessages.h"
-#include "runtime/wrappers/Wrap.h"
 
 namespace mpilint::wrappers {
 namespace {
 
-template <class Invoked> MessageArguments sendOf(const Invoked &invoked) {
-  using enum Role;
-  MessageArguments send;
-  invoked.template read<SendBuffer>(send.buffer) || invoked.template read<Buffer>(send.buffer);
-  invoked.template read<SendCount>(send.count) || invoked.template read<Count>(send.count);
-  invoked.template read<SendType>(send.type) || invoked.template read<Type>(send.type);
-  invoked.template read<Destination>(send.rank);
-  invoked.template read<SendTag>(send.tag);
-  return send;
-}
+/// The arguments of a point-to-point call, in one form for all of them.
+struct MessageCall {
+  explicit MessageCall(const Arguments &arguments) {
+    for (std::size_t i = 0; i < arguments.info.parameterCount; ++i) {
+      // clang-format off
+      switch (const Word word = arguments.words[i]; arguments.info.roles[i]) {
+      using enum Role;
+      case Buffer: send.buffer = receive.buffer = fromWord<const void *>(word); break;
+      case SendBuffer: send.buffer = fromWord<const void *>(word); break;
+      case RecvBuffer: receive.buffer = fromWord<const void *>(word); break;
+      case Count: send.count = receive.count = word; break;
+      case SendCount: send.count = word; break;
+      case RecvCount: receive.count = word; break;
+      case Type: send.type = receive.type = fromWord<MPI_Datatype>(word); break;
+      case SendType: send.type = fromWord<MPI_Datatype>(word); break;
+      case RecvType: receive.type = fromWord<MPI_Datatype>(word); break;
+      case Destination: send.rank = fromWord<int>(word), sends = true; break;
+      case Source: receive.rank = fromWord<int>(word), receives = true; break;
+      case SendTag: send.tag = fromWord<int>(word); break;
+      case RecvTag: receive.tag = fromWord<int>(word); break;
+      case Comm: comm = fromWord<MPI_Comm>(word); break;
+      case Status: status = fromWord<MPI_Status *>(word); break;
+      case Flag: flag = fromWord<int *>(word); break;
+      default: break;
+      }
+      // clang-format on
+    }
+  }
 
-template <class Invoked> MessageArguments receiveOf(const Invoked &invoked) {
-  using enum Role;
-  MessageArguments in;
-  invoked.template read<RecvBuffer>(in.buffer) || invoked.template read<Buffer>(in.buffer);
-  invoked.template read<RecvCount>(in.count) || invoked.template read<Count>(in.count);
-  invoked.template read<RecvType>(in.type) || invoked.template read<Type>(in.type);
-  invoked.template read<Source>(in.rank);
-  invoked.template read<RecvTag>(in.tag);
-  return in;
-}
+  MessageArguments send;
+  MessageArguments receive;
+  bool sends = false;
+  bool receives = false;
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Status *status = MPI_STATUS_IGNORE;
+  int *flag = nullptr;
+};
 
 inline Envelope envelopeOf(const MessageArguments &message, const Communicator &comm,
                            Direction direction) {
@@ -47,71 +62,45 @@ inline Envelope envelopeOf(const MessageArguments &message, const Communicator &
           fromAny ? comm.recorded.peers : nullptr};
 }
 
-template <class Invoked> Envelope outgoing(const Invoked &invoked, const Communicator &comm) {
-  return envelopeOf(sendOf(invoked), comm, Direction::Send);
-}
-
-template <class Invoked> Envelope incoming(const Invoked &invoked, const Communicator &comm) {
-  constexpr bool probes = Invoked::info.family == Family::Probe;
-  return envelopeOf(receiveOf(invoked), comm, probes ? Direction::Probe : Direction::Receive);
-}
-
-template <class Invoked> auto envelopesOf(const Invoked &invoked, const Communicator &comm) {
-  if constexpr (!Invoked::template has<Role::Source>)
-    return std::array{outgoing(invoked, comm)};
-  else if constexpr (!Invoked::template has<Role::Destination>)
-    return std::array{incoming(invoked, comm)};
-  else
-    return std::array{outgoing(invoked, comm), incoming(invoked, comm)};
-}
-
-template <class Invoked> int start(const Invoked &invoked, const Communicator &comm) {
-  constexpr bool persistent = Invoked::info.mode == Mode::Persistent;
-  const int result = invoked.callNative();
+int start(const Intercepted &intercepted, const MessageCall &call, std::span<Envelope> envelopes) {
+  const bool persistent = intercepted.mode == Mode::Persistent;
+  const int result = intercepted.passOn();
   if (result != MPI_SUCCESS)
     return result;
-  auto envelopes = envelopesOf(invoked, comm);
-  if constexpr (Invoked::template has<Role::Destination> && !persistent)
+  if (call.sends && !persistent)
     envelopes.front().countSent();
   Envelope &message = envelopes.back();
   if (message.isWildcard()) [[unlikely]] {
     requestTable().needsStatuses.store(true, std::memory_order_relaxed);
     // The status of such a request does not tell whom it received from.
-    if constexpr (Invoked::info.family == Family::Sendrecv)
+    if (call.sends)
       giveUpCounting();
   }
-  TrackedRequest &entry = requestTable().add(*invoked.template get<Role::NewRequest>());
+  TrackedRequest &entry = requestTable().add(*intercepted.request);
   entry.persistent = persistent;
   entry.senders = std::move(message.senders);
-  describeMessage(*entry.record, message, Invoked::call,
-                  {invoked.caller.returnAddress, capturePath(invoked.caller)},
+  describeMessage(*entry.record, message, intercepted.call,
+                  {intercepted.caller.returnAddress, capturePath(intercepted.caller)},
                   persistent ? RequestState::Inactive : RequestState::Active);
   return result;
 }
 
-template <class Invoked>
-[[gnu::cold]] int callWhileReducing(const Invoked &invoked, std::span<const Envelope> envelopes) {
-  const MPI_Comm comm = invoked.template get<Role::Comm>();
-  if constexpr (Invoked::template has<Role::Destination>) {
+[[gnu::cold]] int callWhileReducing(const Intercepted &intercepted, const MessageCall &call,
+                                    std::span<const Envelope> envelopes) {
+  if (envelopes.front().direction == Direction::Send &&
+      (call.receive.rank == MPI_PROC_NULL || envelopes.back().direction == Direction::Receive)) {
     // With no peers, the library checks the other arguments and gives the status of an empty side.
-    Invoked trial = invoked.template with<Role::Destination>(MPI_PROC_NULL);
-    MPI_Status *status = MPI_STATUS_IGNORE;
-    if constexpr (Invoked::template has<Role::Source>) {
-      trial = trial.template with<Role::Source>(MPI_PROC_NULL);
-      status = invoked.template get<Role::Status>();
-    }
-    const MessageArguments receive = receiveOf(invoked);
-    if (envelopes.front().direction == Direction::Send &&
-        (receive.rank == MPI_PROC_NULL || envelopes.back().direction == Direction::Receive)) {
-      const int result = trial.callNative();
-      return result != MPI_SUCCESS ? result
-                                   : sendByPolling(Invoked::info.base, sendOf(invoked), receive,
-                                                   comm, status, envelopes);
-    }
+    intercepted.arguments.replace(Role::Destination, MPI_PROC_NULL);
+    if (call.receives)
+      intercepted.arguments.replace(Role::Source, MPI_PROC_NULL);
+    const int result = intercepted.passOn();
+    return result != MPI_SUCCESS ? result
+                                 : sendByPolling(intercepted.arguments.info.base, call.send,
+                                                 call.receive, call.comm, call.status, envelopes);
   }
-  pollForMessage(receiveOf(invoked), comm, envelopes);
+  pollForMessage(call.receive, call.comm, envelopes);
   const LibraryWait wait(envelopes);
-  return invoked.callNative();
+  return intercepted.passOn();
 }
 
 [[gnu::cold]] void noteFailure(std::span<const Envelope> envelopes) {
@@ -125,65 +114,65 @@ template <class Invoked>
 }
 
 /// A blocking call, or a probe of either kind.
-template <class Invoked> int transfer(Invoked invoked, const Communicator &comm) {
-  constexpr const CallInfo &info = Invoked::info;
-  constexpr bool consumes =
-      info.has(Role::Source) && (info.family != Family::Probe || info.has(Role::Message));
-  const auto envelopes = envelopesOf(invoked, comm);
-  if constexpr (info.has(Role::Destination))
+int transfer(const Intercepted &intercepted, MessageCall &call,
+             std::span<const Envelope> envelopes) {
+  const CallInfo &info = intercepted.arguments.info;
+  const bool consumes = call.receives && (info.family != Family::Probe || info.has(Role::Message));
+  if (call.sends)
     envelopes.front().countSent();
   MPI_Status own;
-  MPI_Status *status = nullptr;
-  if constexpr (consumes) {
-    status = invoked.template get<Role::Status>();
-    if (status == MPI_STATUS_IGNORE && envelopes.back().isWildcard())
-      invoked = invoked.template with<Role::Status>(status = &own);
-  }
+  if (consumes && call.status == MPI_STATUS_IGNORE && envelopes.back().isWildcard())
+    intercepted.arguments.replace(Role::Status, call.status = &own);
 
   int result = MPI_SUCCESS;
-  if constexpr (info.has(Role::Flag)) {
-    result = invoked.callNative();
-    if (result == MPI_SUCCESS && *invoked.template get<Role::Flag>() == 0) {
+  if (intercepted.mode == Mode::Nonblocking) {
+    result = intercepted.passOn();
+    if (result == MPI_SUCCESS && *call.flag == 0) {
       if (WaitRecord *record = noteFailedPoll())
         record->describe(thisThread(), envelopes);
       return result;
     }
     ++thisThread().calls;
-  } else if constexpr (info.family == Family::BufferedSend) {
-    result = invoked.callNative();
+  } else if (info.family == Family::BufferedSend) {
+    result = intercepted.passOn();
   } else if (reductionsPending()) [[unlikely]] {
-    result = callWhileReducing(invoked, envelopes);
+    result = callWhileReducing(intercepted, call, envelopes);
   } else {
     const LibraryWait wait(envelopes);
-    result = invoked.callNative();
+    result = intercepted.passOn();
   }
   if (result != MPI_SUCCESS) [[unlikely]]
     noteFailure(envelopes);
   else if (consumes && envelopes.back().direction != Direction::Other)
-    envelopes.back().countReceived(status);
+    envelopes.back().countReceived(call.status);
   return result;
 }
 
-template <class Invoked> [[gnu::noinline]] int onMessage(const Invoked &invoked) {
-  if (!isFollowing())
-    return invoked.callNative();
-  constexpr bool isPoll = Invoked::template has<Role::Flag>;
-  const CallScope scope(Invoked::call, invoked.caller, !isPoll);
-  if constexpr (isPoll)
-    progressReductions();
-  int result = MPI_SUCCESS;
-  const Communicator *comm = nullptr;
-  if constexpr (Invoked::template has<Role::Comm>)
-    comm = findCommunicator(invoked.template get<Role::Comm>());
-  if (comm == nullptr) {
-    const LibraryWait wait;
-    result = invoked.callNative();
-  } else if constexpr (Invoked::info.family != Family::MatchedRecv) {
-    if constexpr (Invoked::template has<Role::NewRequest>)
-      result = start(invoked, *comm);
-    else
-      result = transfer(invoked, *comm);
+int run(const Intercepted &intercepted, MessageCall &call, const Communicator &comm) {
+  const auto with = [&](std::span<Envelope> envelopes) {
+    return intercepted.request != nullptr ? start(intercepted, call, envelopes)
+                                          : transfer(intercepted, call, envelopes);
+  };
+  const Direction inward =
+      intercepted.arguments.info.family == Family::Probe ? Direction::Probe : Direction::Receive;
+  if (call.sends && call.receives) {
+    std::array both{envelopeOf(call.send, comm, Direction::Send),
+                    envelopeOf(call.receive, comm, inward)};
+    return with(both);
   }
+  Envelope one = envelopeOf(call.sends ? call.send : call.receive, comm,
+                            call.sends ? Direction::Send : inward);
+  return with({&one, 1});
+}
+
+int onMessage(const Intercepted &intercepted) {
+  MessageCall call(intercepted.arguments);
+  const bool isPoll = call.flag != nullptr;
+  const CallScope scope(intercepted.call, intercepted.caller, !isPoll);
+  if (isPoll)
+    progressReductions();
+  const Communicator *comm = call.sends || call.receives ? findCommunicator(call.comm) : nullptr;
+  const int result = comm != nullptr ? run(intercepted, call, *comm) : intercepted.callNative();
   if (threadState.deferredError != 0) [[unlikely]]
     failWithDeferredError();
   return result;
@@ -192,5 +181,5 @@ template <class Invoked> [[gnu::noinline]] int onMessage(const Invoked &invoked)
 } // namespace
 } // namespace mpilint::wrappers
 
-#define MPILINT_MESSAGE_CALL(...) MPILINT_WRAP(onMessage, __VA_ARGS__)
+#define MPILINT_MESSAGE_CALL(...) MPILINT_INTERCEPT(onMessage, __VA_ARGS__)
 #include <mpilint/Calls.def>

@@ -1,9 +1,8 @@
-// Turns a row of Calls.def into exported MPI functions that hand their arguments to a template.
+// Defines exported MPI functions that hand their arguments to a template.
 //
-//   #define MPILINT_MESSAGE_CALL(...) MPILINT_WRAP(onMessage, __VA_ARGS__)
-//   #include <mpilint/Calls.def>
+//   MPILINT_DEFINE(onFreeOp, MPI_Op_free, Op_free, 1)
 //
-// defines each function of that section as `onMessage(Invocation<...>{...})`.
+// defines that function as `onFreeOp(Invocation<...>{...})`. Intercepted.h is for whole sections.
 //
 // Both the MPI_ and the PMPI_ name are defined, so that a call is seen exactly once wherever other
 // users of the profiling interface stand. One that comes before the runtime, as do the program's
@@ -35,6 +34,11 @@ public:
 private:
   bool outer_;
 };
+
+/// Whether a call of a PMPI_ function is part of one that a wrapper is already handling.
+inline bool isSeenAlready(const Caller &caller) {
+  return isInProfiler || isLibraryCode(caller.returnAddress);
+}
 
 template <class Function> struct Parameters;
 template <class... Types> struct Parameters<int(Types...)> {
@@ -91,13 +95,9 @@ template <Call TheCall, class Function> struct Invocation {
         MPILINT_NEXT(P##Symbol, decltype(P##Symbol)),                                              \
         MPILINT_CALLER(),                                                                          \
         {MPILINT_LIST_##Count(MPILINT_ARGUMENT, )}};                                               \
-    return isInProfiler || isLibraryCode(invoked.caller.returnAddress)                             \
-               ? std::apply(invoked.native, invoked.arguments)                                     \
-               : Handler(invoked);                                                                 \
+    return isSeenAlready(invoked.caller) ? std::apply(invoked.native, invoked.arguments)           \
+                                         : Handler(invoked);                                       \
   }
-#define MPILINT_DEFINE_COUNTED(...) MPILINT_DEFINE(__VA_ARGS__)
-#define MPILINT_WRAP(Handler, Number, Name, Base, Family, Mode, Needs, ...)                        \
-  MPILINT_IF_##Needs(MPILINT_DEFINE_COUNTED, Handler, Name, MPILINT_COUNT(__VA_ARGS__))
 
 // Each expands to `Then(First, symbol, Name, ...)` if this MPI has the function, else to nothing.
 // NOLINTBEGIN(readability-identifier-naming): the suffixes are pasted from the table.

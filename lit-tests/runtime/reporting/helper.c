@@ -7,11 +7,15 @@
 // RUN:   | FileCheck %s --check-prefixes LATE,LINE --implicit-check-not forked
 // LATE: mpi-lint: warning: {{.*}} [late-rank]
 
-// RUN: %exits 66 %mpiexec -n 2 sh -c 'ulimit -s 128 && exec mpi-lint run ./app differ' \
+// One of MPICH's own frames takes 128 kB.
+// RUN: %exits 66 %mpiexec -n 2 \
+// RUN:   sh -c 'ulimit -s %if mpich %{192%} %else %{128%} && exec mpi-lint run ./app differ' \
 // RUN:   | FileCheck %s --check-prefixes DIFFER,LINE --implicit-check-not forked
 // DIFFER: mpi-lint: error: {{.*}} [collective-mismatch]
 
-// RUN: { %mpiexec -n 2 mpi-lint run ./app crash 2>&1 && echo survived || true; } \
+// The handlers of the MPIs would hang in `malloc`.
+// RUN: { env OMPI_MCA_opal_signal= UCX_HANDLE_ERRORS=none %mpiexec -n 2 mpi-lint run ./app crash \
+// RUN:   2>&1 && echo survived || true; } \
 // RUN:   | FileCheck %s --check-prefix CRASH --implicit-check-not survived
 // CRASH: mpi-lint: error: rank 0 {{.*}}SIGSEGV
 

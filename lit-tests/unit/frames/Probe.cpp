@@ -85,7 +85,7 @@ void MPIX_Show_path_id() {
 void MPIX_Check_path(const unsigned *lines, unsigned depth) {
   std::vector<unsigned> recordedLines;
   std::vector<std::string> recorded;
-  for (const auto &step : stepsOf(capture(MPILINT_CALLER()), probe().tables)) {
+  for (const PathFrame &step : framesOf(capture(MPILINT_CALLER()), probe().tables)) {
     recordedLines.push_back(step.line());
     if (step.gapBelow)
       recorded.emplace_back("...");

@@ -1,6 +1,8 @@
 // make-record FOLDER RANKS RANKS_PER_NODE: saves the record of a synthetic deadlocked job.
 #include "lit-tests/unit/record/Synthetic.h"
 
+#include "runtime/record/RunFolder.h"
+
 #include <cstdio>
 #include <cstdlib>
 

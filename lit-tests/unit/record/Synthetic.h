@@ -13,7 +13,7 @@ struct SyntheticJob {
 
   int nodes() const { return (ranks + ranksPerNode - 1) / ranksPerNode; }
   int culprit() const { return ranks * 8281 / 100000; }
-  record::record::Image image(int node) const;
+  record::Image image(int node) const;
 };
 
 } // namespace mpilint

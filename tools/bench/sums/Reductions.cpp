@@ -57,7 +57,7 @@ void report(int count) {
 
 #define COMPARE(Name, ...)                                                                         \
   compare(                                                                                         \
-      #Name, [&] { NATIVE(Name)(in, out, __VA_ARGS__); },                                           \
+      #Name, [&] { NATIVE(Name)(in, out, __VA_ARGS__); },                                          \
       [&] { MPI_##Name(in, out, __VA_ARGS__); })
   compare(
       "Allreduce", [&] { NATIVE(Allreduce)(in, out, count, MPI_DOUBLE, MPI_SUM, world); },

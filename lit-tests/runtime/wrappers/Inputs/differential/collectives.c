@@ -34,7 +34,8 @@ void collectiveStep(Script *script) {
   const MPI_Comm comm = draw(script, 3) ? script->all : script->half;
   const MPI_Datatype real = MPI_DOUBLE;
   const MPI_Datatype spread = draw(script, 2) ? script->strided : real;
-  const int count = drawCount(script), mode = draw(script, 3), family = draw(script, 20);
+  const int count = drawCount(script), family = draw(script, 20);
+  int mode = draw(script, 3);
   int rank, size, counts[MostRanks], places[MostRanks], bytePlaces[MostRanks], same[MostRanks];
   MPI_Datatype types[MostRanks];
   MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
@@ -51,6 +52,11 @@ void collectiveStep(Script *script) {
     bytePlaces[i] = i * count * (int)sizeof(double);
     types[i] = real;
   }
+#ifdef MPICH
+  // In version 4.0, a persistent collective that has nothing to send never completes.
+  if (mode == 2 && (comm != script->all || !count || !counts[0] || !counts[1] || !counts[2]))
+    mode = 1;
+#endif
   double *in = script->in, *out = script->out;
   void *inOrPlace = draw(script, 3) ? (void *)in : MPI_IN_PLACE;
 

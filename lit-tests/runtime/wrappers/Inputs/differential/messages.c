@@ -50,14 +50,16 @@ void messageStep(Script *script) {
   case 2:
     CALL(Irecv, out, room, real, source, wanted, comm, requests);
     logCode(script, "send",
-            (kind == 0 ? MPI_Send : kind == 1 ? MPI_Ssend : MPI_Bsend)(in, count, real, target, tag,
-                                                                       comm));
+            (kind == 0   ? MPI_Send
+             : kind == 1 ? MPI_Ssend
+                         : MPI_Bsend)(in, count, real, target, tag, comm));
     complete(script, 3, requests, 1);
     break;
   case 3:
     logCode(script, "start of a send",
-            (kind == 0 ? MPI_Isend : kind == 1 ? MPI_Issend : MPI_Ibsend)(in, count, real, target,
-                                                                          tag, comm, requests));
+            (kind == 0   ? MPI_Isend
+             : kind == 1 ? MPI_Issend
+                         : MPI_Ibsend)(in, count, real, target, tag, comm, requests));
     receive(script, room, source, wanted, comm);
     complete(script, 1, requests, 0);
     break;
