@@ -8,19 +8,29 @@ target_link_libraries(mpilint-runtime-options INTERFACE mpilint-common Threads::
 target_compile_options(mpilint-runtime-options INTERFACE
   -ftls-model=initial-exec -fno-plt -ffunction-sections -fdata-sections
   $<$<NOT:$<CONFIG:Debug>>:-Os>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # GCC would clear and copy small structures with `rep`, which costs more than the rest of a wrapper.
+  target_compile_options(mpilint-runtime-options INTERFACE -mstringop-strategy=libcall)
+endif()
+# The runtime prints no floating-point numbers. Its copy of fmt has other names than the tools' has.
+target_compile_definitions(mpilint-runtime-options INTERFACE
+  FMT_USE_FLOAT=0 FMT_USE_DOUBLE=0 FMT_USE_LONG_DOUBLE=0 FMT_USE_INT128=0
+  "FMT_BEGIN_NAMESPACE=namespace fmt { inline namespace integers {" "FMT_END_NAMESPACE=} }")
 # Every rank maps all of it, so only what runs in each call is compiled for speed.
-file(GLOB hot agreement/CollectiveScope.cpp agreement/Rounds.cpp agreement/LeaderLink.cpp
+file(GLOB hot agreement/CollectiveScope.cpp agreement/Communicator.cpp agreement/LeaderLink.cpp
+     agreement/Rounds.cpp agreement/Slots.cpp wrappers/ControlCollectives.cpp
      recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp reductions/Exchange.cpp
-     reductions/Lane.cpp reductions/*Reduc*.cpp waiting/RequestTable.cpp
+     reductions/Lane.cpp reductions/*Reduc*.cpp waiting/RequestTable.cpp waiting/WaitLoop.cpp
      wrappers/Collectives.cpp wrappers/Completion.cpp wrappers/DataCollectives.cpp wrappers/PointToPoint.cpp
      wrappers/Requests.cpp)
 file(GLOB vectorized sum/*.cpp reductions/*Fold.cpp)
-set_property(SOURCE ${hot} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
+# At link time they would get the small and slow copies of inline functions.
+set_property(SOURCE ${hot} PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2;-fno-lto>")
 set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 # Optimising at link time makes the library smaller, and finds a name that has two definitions.
 add_library(mpilint-link-time INTERFACE)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT MPILINT_SANITIZE)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(mpilint-link-time INTERFACE -flto)
   target_link_options(mpilint-link-time INTERFACE -flto=auto -Werror=odr)
 endif()
@@ -58,7 +68,7 @@ mpilint_layer(base LIBRARIES Threads::Threads)
 mpilint_layer(sum USES base WITHOUT sum/Accumulator.cpp sum/Collectives.cpp
               LIBRARIES -Wl,--push-state,--as-needed hwy::hwy -Wl,--pop-state)
 mpilint_layer(record USES base)
-mpilint_layer(paths USES record LIBRARIES ZLIB::ZLIB)
+mpilint_layer(paths USES record LIBRARIES ZLIB::ZLIB -Wl,--exclude-libs,libz.a)
 mpilint_layer(snapshot USES paths)
 mpilint_layer(recorder USES paths)
 mpilint_layer(library PER_MPI USES record LIBRARIES ${CMAKE_DL_LIBS})

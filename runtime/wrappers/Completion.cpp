@@ -71,7 +71,8 @@ inline void Completion::finishOne(int index, const MPI_Status *status) {
   });
 }
 
-void Completion::finish(int result, int completed, const int *indices, const MPI_Status *statuses) {
+[[gnu::flatten]] void Completion::finish(int result, int completed, const int *indices,
+                                         const MPI_Status *statuses) {
   if (result != MPI_SUCCESS) [[unlikely]]
     return finishAfterError(result, completed, indices, statuses);
   const int count = shape_ <= All ? std::ssize(requests_) : shape_ == Any ? 1 : completed;

@@ -41,7 +41,8 @@ public:
 
 private:
   void finishOne(int index, const MPI_Status *status);
-  void finishAfterError(int result, int completed, const int *indices, const MPI_Status *statuses);
+  [[gnu::noinline]] void finishAfterError(int result, int completed, const int *indices,
+                                          const MPI_Status *statuses);
 
   const Shape shape_;
   const std::span<MPI_Request> requests_;

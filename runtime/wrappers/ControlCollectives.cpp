@@ -45,7 +45,7 @@ private:
 
 int runUnnumbered(const Intercepted &intercepted, const Arguments &arguments,
                   const CallScope &scope) {
-  const int result = arguments.info.has(Role::Comm)
+  const int result = arguments.has(Role::Comm)
                          ? runUnfollowed(intercepted, scope, arguments.get<MPI_Comm>(Role::Comm))
                          : intercepted.callNative();
   if (result == MPI_SUCCESS)
@@ -89,7 +89,7 @@ int runControlCollective(const Intercepted &intercepted) {
   if (!subject.found || family == Family::GroupCreate || (releases && subject.found->id == worldId))
     return runUnnumbered(intercepted, arguments, scope);
   // The program may try again, while the other members wait for that call.
-  if (errorHandlers().programHandlesErrors && arguments.info.has(Role::Comm) &&
+  if (errorHandlers().programHandlesErrors && arguments.has(Role::Comm) &&
       isRejectedLocally(arguments, subject.found->members) &&
       !errorHandlers().areFatalOn(arguments.get<MPI_Comm>(Role::Comm)))
     return runUnnumbered(intercepted, arguments, scope);

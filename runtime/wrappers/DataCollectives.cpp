@@ -126,47 +126,14 @@ int runFamily(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
   return result;
 }
 
-/// Returns the communicator.
-MPI_Comm readArguments(const Arguments &arguments, DataCall &data) {
-  const CallInfo &info = arguments.info;
-  const auto readCounts = [&](BufferArguments &side, Word word) {
-    side.counts = fromWord<const void *>(word);
-    side.hasCounts = true;
-    side.hasLargeCounts = info.name.ends_with("_c");
-  };
-  const auto readTypes = [](BufferArguments &side, Word word) {
-    side.types = fromWord<const MPI_Datatype *>(word);
-    side.hasTypes = true;
-  };
-  MPI_Comm comm{};
-  for (std::size_t i = 0; i < info.parameterCount; ++i) {
-    // clang-format off
-    switch (const Word word = arguments.words[i]; info.roles[i]) {
-    using enum Role;
-    case Buffer: data.send.buffer = data.recv.buffer = fromWord<const void *>(word); break;
-    case SendBuffer: data.send.buffer = fromWord<const void *>(word); break;
-    case RecvBuffer: data.recv.buffer = fromWord<const void *>(word); break;
-    case Count: data.send.count = data.recv.count = word; break;
-    case SendCount: data.send.count = word; break;
-    case RecvCount: data.recv.count = word; break;
-    case SendCounts: readCounts(data.send, word); break;
-    case RecvCounts: readCounts(data.recv, word); break;
-    case Type: data.send.type = data.recv.type = fromWord<MPI_Datatype>(word); break;
-    case SendType: data.send.type = fromWord<MPI_Datatype>(word); break;
-    case RecvType: data.recv.type = fromWord<MPI_Datatype>(word); break;
-    case SendTypes: readTypes(data.send, word); break;
-    case RecvTypes: readTypes(data.recv, word); break;
-    case Op: data.op = fromWord<MPI_Op>(word); break;
-    case Root: data.root = fromWord<int>(word); break;
-    case Comm: comm = fromWord<MPI_Comm>(word); break;
-    default: break;
-    }
-    // clang-format on
-  }
-  // MPI_Reduce_scatter sends what all members together receive.
-  if (info.family == Family::ReduceScatter && data.recv.hasCounts)
-    readCounts(data.send, toWord(data.recv.counts));
-  return comm;
+template <Role BufferRole, Role CountRole, Role TypeRole, Role TypesRole>
+void readSide(const Arguments &arguments, Role countsRole, BufferArguments &side) {
+  arguments.read(BufferRole, side.buffer) || arguments.read(Role::Buffer, side.buffer);
+  arguments.read(CountRole, side.count) || arguments.read(Role::Count, side.count);
+  arguments.read(TypeRole, side.type) || arguments.read(Role::Type, side.type);
+  side.hasTypes = arguments.read(TypesRole, side.types);
+  side.hasCounts = arguments.read(countsRole, side.counts);
+  side.hasLargeCounts = side.hasCounts && arguments.info.name.ends_with("_c");
 }
 
 } // namespace
@@ -177,10 +144,18 @@ int runDataCollective(const Intercepted &intercepted) {
       runFamily<Bcast>,    runFamily<Gather>, runFamily<Scatter>,   runFamily<Allgather>,
       runFamily<Alltoall>, runFamily<Reduce>, runFamily<Allreduce>, runFamily<ReduceScatter>,
       runFamily<Scan>,     runFamily<Exscan>, runFamily<Neighbor>};
+  using enum Role;
+  const Arguments &arguments = intercepted.arguments;
+  const Family family = arguments.info.family;
   DataCall data;
-  const MPI_Comm comm = readArguments(intercepted.arguments, data);
-  const int index = static_cast<int>(intercepted.arguments.info.family) - static_cast<int>(Bcast);
-  return families[index](intercepted, comm, data);
+  // MPI_Reduce_scatter sends what all members together receive.
+  readSide<SendBuffer, SendCount, SendType, SendTypes>(
+      arguments, family == ReduceScatter ? RecvCounts : SendCounts, data.send);
+  readSide<RecvBuffer, RecvCount, RecvType, RecvTypes>(arguments, RecvCounts, data.recv);
+  arguments.read(Op, data.op);
+  arguments.read(Root, data.root);
+  return families[static_cast<int>(family) - static_cast<int>(Bcast)](
+      intercepted, arguments.get<MPI_Comm>(Comm), data);
 }
 
 } // namespace mpilint::wrappers

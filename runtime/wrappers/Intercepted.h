@@ -29,17 +29,32 @@ template <class Type> Type fromWord(Word word) {
     return static_cast<Type>(word);
 }
 
+/// For each role, the place of a call's first parameter that has it, from 1.
+using RolePlaces = std::array<std::uint8_t, std::size(mpilint::detail::roleTexts)>;
+
 /// The arguments of a call by role, looked up as the program runs.
-struct Arguments {
+class Arguments {
+public:
+  Arguments(const CallInfo &info, const RolePlaces &places, Word *words)
+      : info(info), words(words), places_(places) {}
+
+  bool has(Role role) const { return places_[static_cast<std::size_t>(role)] != 0; }
+  template <class Type> Type get(Role role) const { return fromWord<Type>(wordOf(role)); }
+  /// Copies the argument, if the call has one with this role, and says whether it has.
+  template <class Type> bool read(Role role, Type &value) const {
+    if (has(role))
+      value = get<Type>(role);
+    return has(role);
+  }
+  template <class Type> void replace(Role role, Type value) const { wordOf(role) = toWord(value); }
+
   const CallInfo &info;
   Word *words;
 
-  template <class Type> Type get(Role role) const {
-    return fromWord<Type>(words[*info.find(role)]);
-  }
-  template <class Type> void replace(Role role, Type value) const {
-    words[*info.find(role)] = toWord(value);
-  }
+private:
+  Word &wordOf(Role role) const { return words[places_[static_cast<std::size_t>(role)] - 1]; }
+
+  const RolePlaces &places_;
 };
 
 /// Calls an MPI function with the arguments back in their types.
@@ -72,26 +87,33 @@ template <class Function> int callWithWords(void *function, const Word *words) {
   }(std::make_index_sequence<std::tuple_size_v<Tuple>>());
 }
 
-/// For each call, the definitions of its MPI_ and its PMPI_ name that come after ours.
-inline constinit std::array<std::array<Binding, 2>, callCount> nextDefinitions{};
+/// What an exported function looks up at its first call.
+struct ExportedFunction {
+  [[gnu::cold]] void *prepare(Call call, const char *symbol);
+
+  Binding next = nullptr; ///< The definition of its name that comes after ours. It is set last.
+  RolePlaces places{};
+};
+
+/// For each call, its MPI_ and its PMPI_ function.
+inline constinit std::array<std::array<ExportedFunction, 2>, callCount> exportedFunctions{};
 
 /// `symbol` is the name by which the function was called.
 template <int Handler(const Intercepted &)>
 [[gnu::noinline]] int intercept(Call call, const char *symbol, Word *words,
                                 CallWithWords *callWithWords, Caller caller) {
   const bool hasProfilingName = symbol[0] == 'P';
-  Binding &binding = nextDefinitions[static_cast<std::size_t>(call)][hasProfilingName ? 1 : 0];
-  void *native = binding.load(std::memory_order_acquire);
+  ExportedFunction &exported = exportedFunctions[static_cast<std::size_t>(call)][hasProfilingName];
+  void *native = exported.next.load(std::memory_order_acquire);
   if (native == nullptr)
-    native = bindFunction(binding, symbol);
+    native = exported.prepare(call, symbol);
   if (hasProfilingName && isSeenAlready(caller))
     return callWithWords(native, words);
 
   const CallInfo &info = callInfo(call);
-  Intercepted intercepted{call, info.mode, caller, {info, words}, native, callWithWords};
-  const bool hasRequest = info.roles[info.parameterCount - 1] == Role::NewRequest;
-  if (hasRequest)
-    intercepted.request = fromWord<MPI_Request *>(words[info.parameterCount - 1]);
+  Intercepted intercepted{call,   info.mode,    caller, {info, exported.places, words},
+                          native, callWithWords};
+  const bool hasRequest = intercepted.arguments.read(Role::NewRequest, intercepted.request);
   if (!isFollowing() || (hasRequest && intercepted.request == nullptr))
     return intercepted.passOn();
   return Handler(intercepted);

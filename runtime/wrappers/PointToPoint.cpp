@@ -14,43 +14,37 @@ namespace {
 /// The arguments of a point-to-point call, in one form for all of them.
 struct MessageCall {
   explicit MessageCall(const Arguments &arguments) {
-    for (std::size_t i = 0; i < arguments.info.parameterCount; ++i) {
-      // clang-format off
-      switch (const Word word = arguments.words[i]; arguments.info.roles[i]) {
-      using enum Role;
-      case Buffer: send.buffer = receive.buffer = fromWord<const void *>(word); break;
-      case SendBuffer: send.buffer = fromWord<const void *>(word); break;
-      case RecvBuffer: receive.buffer = fromWord<const void *>(word); break;
-      case Count: send.count = receive.count = word; break;
-      case SendCount: send.count = word; break;
-      case RecvCount: receive.count = word; break;
-      case Type: send.type = receive.type = fromWord<MPI_Datatype>(word); break;
-      case SendType: send.type = fromWord<MPI_Datatype>(word); break;
-      case RecvType: receive.type = fromWord<MPI_Datatype>(word); break;
-      case Destination: send.rank = fromWord<int>(word), sends = true; break;
-      case Source: receive.rank = fromWord<int>(word), receives = true; break;
-      case SendTag: send.tag = fromWord<int>(word); break;
-      case RecvTag: receive.tag = fromWord<int>(word); break;
-      case Comm: comm = fromWord<MPI_Comm>(word); break;
-      case Status: status = fromWord<MPI_Status *>(word); break;
-      case Flag: flag = fromWord<int *>(word); break;
-      default: break;
-      }
-      // clang-format on
+    using enum Role;
+    sends = arguments.read(Destination, send.rank);
+    if (sends) {
+      arguments.read(SendBuffer, send.buffer) || arguments.read(Buffer, send.buffer);
+      arguments.read(SendCount, send.count) || arguments.read(Count, send.count);
+      arguments.read(SendType, send.type) || arguments.read(Type, send.type);
+      arguments.read(SendTag, send.tag);
     }
+    receives = arguments.read(Source, receive.rank);
+    if (receives) {
+      arguments.read(RecvBuffer, receive.buffer) || arguments.read(Buffer, receive.buffer);
+      arguments.read(RecvCount, receive.count) || arguments.read(Count, receive.count);
+      arguments.read(RecvType, receive.type) || arguments.read(Type, receive.type);
+      arguments.read(RecvTag, receive.tag);
+      arguments.read(Status, status);
+      arguments.read(Flag, flag);
+    }
+    arguments.read(Comm, comm);
   }
 
   MessageArguments send;
   MessageArguments receive;
   bool sends = false;
   bool receives = false;
-  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm comm{};
   MPI_Status *status = MPI_STATUS_IGNORE;
   int *flag = nullptr;
 };
 
-inline Envelope envelopeOf(const MessageArguments &message, const Communicator &comm,
-                           Direction direction) {
+Envelope envelopeOf(const MessageArguments &message, const Communicator &comm,
+                    Direction direction) {
   const bool fromAny = message.rank == MPI_ANY_SOURCE && direction != Direction::Send;
   const int peer = comm.recorded.peers->worldRankOf(message.rank);
   return {comm.id,
@@ -85,8 +79,9 @@ int start(const Intercepted &intercepted, const MessageCall &call, std::span<Env
   return result;
 }
 
-[[gnu::cold]] int callWhileReducing(const Intercepted &intercepted, const MessageCall &call,
-                                    std::span<const Envelope> envelopes) {
+[[gnu::cold, gnu::noinline]] int callWhileReducing(Intercepted intercepted,
+                                                   std::span<const Envelope> envelopes) {
+  const MessageCall call(intercepted.arguments);
   if (envelopes.front().direction == Direction::Send &&
       (call.receive.rank == MPI_PROC_NULL || envelopes.back().direction == Direction::Receive)) {
     // With no peers, the library checks the other arguments and gives the status of an empty side.
@@ -103,7 +98,7 @@ int start(const Intercepted &intercepted, const MessageCall &call, std::span<Env
   return intercepted.passOn();
 }
 
-[[gnu::cold]] void noteFailure(std::span<const Envelope> envelopes) {
+[[gnu::cold, gnu::noinline]] void noteFailure(std::span<const Envelope> envelopes) {
   // What it sent or consumed is not known.
   giveUpCounting();
   if (threadState.deferredError != 0 && envelopes.back().direction != Direction::Probe) {
@@ -117,7 +112,8 @@ int start(const Intercepted &intercepted, const MessageCall &call, std::span<Env
 int transfer(const Intercepted &intercepted, MessageCall &call,
              std::span<const Envelope> envelopes) {
   const CallInfo &info = intercepted.arguments.info;
-  const bool consumes = call.receives && (info.family != Family::Probe || info.has(Role::Message));
+  const bool consumes =
+      call.receives && (info.family != Family::Probe || intercepted.arguments.has(Role::Message));
   if (call.sends)
     envelopes.front().countSent();
   MPI_Status own;
@@ -136,7 +132,7 @@ int transfer(const Intercepted &intercepted, MessageCall &call,
   } else if (info.family == Family::BufferedSend) {
     result = intercepted.passOn();
   } else if (reductionsPending()) [[unlikely]] {
-    result = callWhileReducing(intercepted, call, envelopes);
+    result = callWhileReducing(intercepted, envelopes);
   } else {
     const LibraryWait wait(envelopes);
     result = intercepted.passOn();
@@ -165,7 +161,7 @@ int run(const Intercepted &intercepted, MessageCall &call, const Communicator &c
   return with({&one, 1});
 }
 
-int onMessage(const Intercepted &intercepted) {
+[[gnu::flatten]] int onMessage(const Intercepted &intercepted) {
   MessageCall call(intercepted.arguments);
   const bool isPoll = call.flag != nullptr;
   const CallScope scope(intercepted.call, intercepted.caller, !isPoll);
