@@ -66,14 +66,29 @@ template <class Handle> void onError(Handle *, int *code, ...) {
   fail(*code, classOf(*code), placement().threadMultiple ? Reach::Folder : Reach::Mpi);
 }
 
+/// MPICH gives an object no handler until the program sets one, and uses the world's meanwhile.
+#ifdef OPEN_MPI
+constexpr bool defaultsToWorld = false;
+#else
+constexpr bool defaultsToWorld = true;
+#endif
+
+void onErrorByDefault(MPI_Comm *comm, int *code, ...) {
+  const MPI_Errhandler handler = errorHandlers().programsOnWorld;
+  if (handler == MPI_ERRORS_ARE_FATAL)
+    onError(comm, code);
+  else if (handler != MPI_ERRORS_RETURN)
+    PMPI(Comm_call_errhandler)(MPI_COMM_WORLD, *code);
+}
+
 template <class Handle>
-bool isFatal(int (*get)(Handle, MPI_Errhandler *), Handle object, MPI_Errhandler ours) {
+MPI_Errhandler handlerOf(int (*get)(Handle, MPI_Errhandler *), Handle object) {
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  if (get(object, &handler) != MPI_SUCCESS)
-    return false;
-  const bool fatal = handler == ours || handler == MPI_ERRORS_ARE_FATAL;
-  PMPI(Errhandler_free)(&handler);
-  return fatal;
+  // The object keeps it alive.
+  if (get(object, &handler) == MPI_SUCCESS)
+    if (MPI_Errhandler reference = handler; reference != MPI_ERRHANDLER_NULL)
+      PMPI(Errhandler_free)(&reference);
+  return handler;
 }
 
 /// A handler gets no argument of ours, so each of the program's functions needs a stand-in.
@@ -112,11 +127,14 @@ ErrorHandlers::ErrorHandlers() {
     PMPI(Win_create_errhandler)(onError<MPI_Win>, &forWindows);
     PMPI(File_create_errhandler)(onError<MPI_File>, &forFiles);
   }
+  byDefault_ = forCommunicators;
+  if (options().check && defaultsToWorld)
+    PMPI(Comm_create_errhandler)(onErrorByDefault, &byDefault_);
   for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) {
-    if (areFatalOn(comm))
-      PMPI(Comm_set_errhandler)(comm, forCommunicators);
-    else
+    if (handlerOf(PMPI(Comm_get_errhandler), comm) != MPI_ERRORS_ARE_FATAL)
       programHandlesErrors = true;
+    else if (comm == MPI_COMM_WORLD || !defaultsToWorld)
+      PMPI(Comm_set_errhandler)(comm, byDefault_);
   }
 }
 
@@ -126,8 +144,8 @@ MPI_Errhandler ErrorHandlers::substitute(MPI_Errhandler handler, MPI_Errhandler 
   return handler == MPI_ERRORS_ARE_FATAL ? ours : handler;
 }
 
-void ErrorHandlers::disguise(MPI_Errhandler &handler, MPI_Errhandler ours) {
-  if (handler != ours)
+void ErrorHandlers::disguise(MPI_Errhandler &handler, MPI_Errhandler ours) const {
+  if (handler != ours && handler != byDefault_)
     return;
   PMPI(Errhandler_free)(&handler);
   // It has the real one, and only a query gives a reference that the program may free.
@@ -135,12 +153,15 @@ void ErrorHandlers::disguise(MPI_Errhandler &handler, MPI_Errhandler ours) {
 }
 
 void ErrorHandlers::replaceOn(MPI_Win window) const {
-  if (isFatal(PMPI(Win_get_errhandler), window, forWindows))
+  if (!defaultsToWorld && handlerOf(PMPI(Win_get_errhandler), window) == MPI_ERRORS_ARE_FATAL)
     PMPI(Win_set_errhandler)(window, forWindows);
 }
 
 bool ErrorHandlers::areFatalOn(MPI_Comm comm) const {
-  return isFatal(PMPI(Comm_get_errhandler), comm, forCommunicators);
+  const MPI_Errhandler handler = handlerOf(PMPI(Comm_get_errhandler), comm);
+  if (handler == byDefault_ || handler == MPI_ERRORS_ARE_FATAL)
+    return !defaultsToWorld || programsOnWorld == MPI_ERRORS_ARE_FATAL;
+  return handler == forCommunicators;
 }
 
 void failWithDeferredError(int cause) {

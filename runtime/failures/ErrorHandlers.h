@@ -8,14 +8,13 @@ namespace mpilint::failures {
 
 class ErrorHandlers : public Part<ErrorHandlers> {
 public:
-  /// Replaces those of the world and of MPI_COMM_SELF, which other communicators inherit, if checks
-  /// are on.
+  /// Replaces the default ones, which other communicators inherit, if checks are on.
   ErrorHandlers();
 
   /// What to set where the program sets `handler`. `ours` is one of the three below.
   MPI_Errhandler substitute(MPI_Errhandler handler, MPI_Errhandler ours);
   /// Turns what a query gave into what the program had set.
-  static void disguise(MPI_Errhandler &handler, MPI_Errhandler ours);
+  void disguise(MPI_Errhandler &handler, MPI_Errhandler ours) const;
 
   /// For each new window, which inherits no handler.
   void replaceOn(MPI_Win window) const;
@@ -28,6 +27,11 @@ public:
   MPI_Errhandler forFiles = MPI_ERRORS_ARE_FATAL;
   /// Whether the program has ever given a communicator a handler that is not fatal.
   std::atomic<bool> programHandlesErrors = false;
+  std::atomic<MPI_Errhandler> programsOnWorld = MPI_ERRORS_ARE_FATAL;
+
+private:
+  /// Stands for no handler at all, where the program has set none.
+  MPI_Errhandler byDefault_ = MPI_ERRORS_ARE_FATAL;
 };
 
 inline ErrorHandlers &errorHandlers() { return ErrorHandlers::get(); }

@@ -29,7 +29,8 @@ void Completion::watch() {
     const TrackedRequest *entry = requestTable().find(handle, before_);
     // A generalised request may advance only in a wait or test, and counts how often it is asked.
     // Those of files are such requests too.
-    mayWatch &= entry != nullptr && !callInfo(entry->record->call).has(Role::File);
+    mayWatch &= entry != nullptr && (entry->record->direction != Direction::Collective ||
+                                     !callInfo(entry->record->call).has(Role::File));
     if (entry == nullptr || entry->record->state != RequestState::Inactive)
       *end++ = handle;
   }

@@ -22,13 +22,17 @@ template <class Invoked> int onSet(const Invoked &invoked) {
     return invoked.callNative();
   const MPI_Errhandler handler =
       errorHandlers().substitute(invoked.template get<Role::Other>(), ourHandlerFor(invoked));
-  return invoked.template with<Role::Other>(handler).callNative();
+  const int result = invoked.template with<Role::Other>(handler).callNative();
+  if constexpr (Invoked::template has<Role::Comm>)
+    if (result == MPI_SUCCESS && invoked.template get<Role::Comm>() == MPI_COMM_WORLD)
+      errorHandlers().programsOnWorld = invoked.template get<Role::Other>();
+  return result;
 }
 
 template <class Invoked> int onGet(const Invoked &invoked) {
   const int result = invoked.callNative();
   if (result == MPI_SUCCESS && ErrorHandlers::exists())
-    ErrorHandlers::disguise(*invoked.template get<Role::Result>(), ourHandlerFor(invoked));
+    errorHandlers().disguise(*invoked.template get<Role::Result>(), ourHandlerFor(invoked));
   return result;
 }
 

@@ -52,10 +52,9 @@ void collectiveStep(Script *script) {
     bytePlaces[i] = i * count * (int)sizeof(double);
     types[i] = real;
   }
-#ifdef MPICH
-  // In version 4.0, a persistent collective that has nothing to send never completes.
-  if (mode == 2 && (comm != script->all || !count || !counts[0] || !counts[1] || !counts[2]))
-    mode = 1;
+#if defined(MPICH) && MPICH_NUMVERSION < 40100000
+  // Its persistent collectives hang now and then, with or without the runtime.
+  mode = mode == 2 ? 1 : mode;
 #endif
   double *in = script->in, *out = script->out;
   void *inOrPlace = draw(script, 3) ? (void *)in : MPI_IN_PLACE;

@@ -6,11 +6,7 @@ enum { MostRequests = 8 };
 void complete(Script *script, int count, MPI_Request *requests, int haveStatuses) {
   MPI_Status statuses[MostRequests], some[MostRequests];
   int indices[MostRequests], done = 0, found = 0, code = MPI_SUCCESS;
-  int way = draw(script, 9);
-#ifdef MPICH
-  // In version 4.0, the other ways fail or hang on a persistent collective.
-  way = haveStatuses ? way : way % 3;
-#endif
+  const int way = draw(script, 9);
   marked(statuses, count);
   switch (way) {
   case 0:

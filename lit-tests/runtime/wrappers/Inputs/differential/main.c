@@ -113,5 +113,7 @@ int main(int argc, char **argv) {
   fprintf(scripts[0]->log, "flags %d\n", fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT));
   if (threads > 1)
     pthread_join(second, NULL);
+  for (int thread = 0; thread < threads; thread++)
+    MPI_Type_free(&scripts[thread]->strided);
   return MPI_Finalize();
 }
