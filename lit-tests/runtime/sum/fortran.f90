@@ -36,7 +36,7 @@ program sums
   call MPI_Iallreduce(x(1), nonblocking, 1, MPI_REAL8, MPI_SUM, MPI_COMM_WORLD, request)
   call MPI_Wait(request, MPI_STATUS_IGNORE)
 
-  ! CHECK: 100.00 200.00 204.75 9.75 1.00 1.00 0
+  ! CHECK: {{^ *}}100.00 200.00 204.75 9.75 1.00 1.00 0
   if (rank == 0) print '(6f8.2,i2)', sum, dot, mpilint_acc_round(acc(1)), &
     mpilint_acc_round_float(acc(2)), blocking, nonblocking, ierror
   call MPI_Finalize()
