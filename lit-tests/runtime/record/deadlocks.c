@@ -43,6 +43,7 @@ static void sendRing(void) {
   MPI_Ssend(&value, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD);
   // RING: MPI_Ssend(to rank 1, tag 0, 4 bytes)
   // RING: deadlocks.c:[[@LINE-2]]
+  // RING: main deadlocks.c:
   // RING: Ranks wait in a cycle: 0 -> 1 -> 2 -> 0.
   // RING: each sends before it receives
   MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

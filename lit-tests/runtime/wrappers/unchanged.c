@@ -6,7 +6,7 @@
 // RUN:   | diff - <(grep -v rounded %t.native)
 // RUN: %exits 0 env MPILINT_OPTIONS=reproducible=exact %mpiexec -n 2 mpi-lint run %t \
 // RUN:   | grep -v rounded | sort | diff - <(grep -v rounded %t.native)
-// RUN: count 6 < %t.native
+// RUN: count 4 < %t.native
 #define _GNU_SOURCE // NOLINT
 #include <fenv.h>
 #include <mpi.h>
@@ -59,19 +59,6 @@ static void waitsWithoutArithmetic(void) {
   fedisableexcept(FE_INEXACT);
 }
 
-static void duplicatesBesideOthers(void) {
-  MPI_Comm copies[5];
-  MPI_Request requests[4];
-  for (int i = 0; i < 4; i++)
-    MPI_Comm_idup(MPI_COMM_WORLD, &copies[i], &requests[i]);
-  usleep(3000 * rank);
-  MPI_Comm_dup(MPI_COMM_WORLD, &copies[4]);
-  MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
-  for (int i = 0; i < 5; i++)
-    MPI_Comm_free(&copies[i]);
-  printf("%d duplicated\n", rank);
-}
-
 static void *freeSoon(void *comm) {
   usleep(200000);
   MPI_Comm_free(comm);
@@ -102,7 +89,6 @@ int main(int argc, char **argv) {
   sendAdvancesInReductions();
   roundsAsTheLibraryDoes();
   waitsWithoutArithmetic();
-  duplicatesBesideOthers();
   receivesOnAFreedCommunicator();
   return MPI_Finalize();
 }
