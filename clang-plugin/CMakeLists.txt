@@ -18,8 +18,8 @@ add_library(mpilint-analysis STATIC
   analysis/ExternalCalls.cpp analysis/FlowGraph.cpp analysis/HandMade.cpp analysis/Imbalances.cpp
   analysis/IndirectCalls.cpp analysis/Interpreter.cpp analysis/Joins.cpp analysis/Leaves.cpp
   analysis/TellingNames.cpp analysis/Memory.cpp analysis/Models.cpp analysis/MpiCalls.cpp
-  analysis/Paths.cpp analysis/Program.cpp analysis/RankVariables.cpp analysis/Solver.cpp
-  analysis/Summaries.cpp analysis/UnitFile.cpp analysis/Values.cpp checks/CollectiveInTask.cpp
+  analysis/Paths.cpp ir/Program.cpp analysis/RankVariables.cpp analysis/Solver.cpp
+  analysis/Summaries.cpp ir/UnitFile.cpp analysis/Values.cpp checks/CollectiveInTask.cpp
   checks/DirectMpiCall.cpp checks/Divergence.cpp checks/DivergenceWording.cpp checks/Evidence.cpp
   checks/Filter.cpp checks/RunChecks.cpp)
 target_link_libraries(mpilint-analysis PUBLIC mpilint-project)

@@ -1,5 +1,6 @@
 // The Clang plugin: runs the checks on one unit, and hands its findings to the instrumentation.
 #include "clang-plugin/checks/RunChecks.h"
+#include "clang-plugin/checks/SourceChecks.h"
 #include "clang-plugin/instrument/Instrument.h"
 #include "clang-plugin/lower/Lower.h"
 #include "clang-plugin/project/UnknownWord.h"
@@ -67,7 +68,7 @@ public:
       return reportError(compiler_, checks.takeError());
     if (project->path().empty() && !declaresMpi(context))
       return;
-    Unit unit = lowerUnit(context);
+    Unit unit = lowerUnit(context, checkSource);
     if (!usesMpi(unit, *project))
       return;
 

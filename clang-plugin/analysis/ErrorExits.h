@@ -1,7 +1,7 @@
 // Recognises a project's own way of handing an error to the caller.
 #pragma once
 
-#include "clang-plugin/analysis/Program.h"
+#include "clang-plugin/ir/Program.h"
 
 namespace mpilint {
 

@@ -1,7 +1,7 @@
 // Finds the targets of virtual calls and of calls through pointers and std::function.
 #pragma once
 
-#include "clang-plugin/analysis/Program.h"
+#include "clang-plugin/ir/Program.h"
 
 namespace mpilint {
 

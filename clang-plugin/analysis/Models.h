@@ -1,7 +1,7 @@
 // What the table of MPI calls, the project file and the annotations say of each symbol.
 #pragma once
 
-#include "clang-plugin/analysis/Program.h"
+#include "clang-plugin/ir/Program.h"
 #include "clang-plugin/project/Project.h"
 
 #include <mpilint/Calls.h>

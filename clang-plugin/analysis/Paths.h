@@ -1,7 +1,7 @@
 // Names for memory: a root and the steps from it, such as `this->mesh->cells.size()`.
 #pragma once
 
-#include "clang-plugin/analysis/Ir.h"
+#include "clang-plugin/ir/Ir.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -10,12 +10,6 @@
 namespace mpilint {
 
 using PathId = std::uint32_t;
-
-/// Stable across runs, unlike llvm::hash_combine.
-constexpr std::uint64_t mixHash(std::uint64_t a, std::uint64_t b) {
-  const std::uint64_t sum = (a ^ (a >> 31)) * 0x9e3779b97f4a7c15U + b + 1;
-  return (sum ^ (sum >> 29)) * 0xbf58476d1ce4e5b9U;
-}
 
 struct Path {
   enum class Kind : std::uint8_t {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "clang-plugin/analysis/Pool.h"
-#include "clang-plugin/analysis/Program.h"
+#include "clang-plugin/ir/Program.h"
 
 namespace mpilint {
 

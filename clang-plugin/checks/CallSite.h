@@ -1,7 +1,7 @@
 // An MPI call in the AST, with what its function tells of its arguments and its guards.
 #pragma once
 
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/findings/Finding.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>

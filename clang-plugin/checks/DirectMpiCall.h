@@ -1,7 +1,7 @@
 // direct-mpi-call.
 #pragma once
 
-#include "clang-plugin/analysis/Program.h"
+#include "clang-plugin/ir/Program.h"
 #include "clang-plugin/project/Project.h"
 
 namespace mpilint {

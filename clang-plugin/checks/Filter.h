@@ -1,7 +1,7 @@
 // Leaves out the findings that the user does not want to see.
 #pragma once
 
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/findings/Finding.h"
 #include "clang-plugin/project/Project.h"
 
 namespace mpilint {

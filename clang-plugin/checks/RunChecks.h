@@ -1,8 +1,8 @@
 // The entry point of the analysis: from lowered units to findings.
 #pragma once
 
-#include "clang-plugin/analysis/Program.h"
-#include "clang-plugin/checks/CheckList.h"
+#include "clang-plugin/ir/Program.h"
+#include "clang-plugin/project/CheckList.h"
 #include "clang-plugin/project/Project.h"
 
 #include <string>

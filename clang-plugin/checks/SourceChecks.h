@@ -1,7 +1,7 @@
 // The checks that read one function's AST. They run while a unit is lowered, on or off.
 #pragma once
 
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/findings/Finding.h"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 // Appends expressions and instructions to one function of the IR.
 #pragma once
 
-#include "clang-plugin/analysis/Ir.h"
+#include "clang-plugin/ir/Ir.h"
 
 namespace mpilint {
 

@@ -1,7 +1,6 @@
 // Finds the definitions that a unit owns, and lowers them with all that they reach.
 #include "clang-plugin/lower/Lower.h"
 
-#include "clang-plugin/checks/SourceChecks.h"
 #include "clang-plugin/lower/FunctionLowering.h"
 
 #include <clang/AST/DeclFriend.h>
@@ -64,7 +63,7 @@ private:
 
 } // namespace
 
-Unit lowerUnit(ASTContext &context) {
+Unit lowerUnit(ASTContext &context, SourceCheck checkSource) {
   Unit unit;
   Symbols symbols(context, unit);
   RootFinder roots(context, symbols);

@@ -1,7 +1,7 @@
 // Gives declarations, files and MPI's named constants an identity that holds across units.
 #pragma once
 
-#include "clang-plugin/analysis/Ir.h"
+#include "clang-plugin/ir/Ir.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>

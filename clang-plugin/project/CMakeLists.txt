@@ -9,6 +9,6 @@ endforeach()
 file(CONFIGURE OUTPUT ShippedModels.inc CONTENT "@model_text@" @ONLY)
 
 add_library(mpilint-project STATIC Model.cpp Project.cpp ProjectParser.cpp Suppression.cpp
-  ../checks/CheckList.cpp)
+  CheckList.cpp)
 target_include_directories(mpilint-project PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mpilint-project PUBLIC mpilint-common mpilint-clang-headers)

@@ -1,7 +1,7 @@
 // Reads the text of a project file: one setting a line.
 #include "clang-plugin/project/Project.h"
 
-#include "clang-plugin/checks/CheckList.h"
+#include "clang-plugin/project/CheckList.h"
 #include "clang-plugin/project/UnknownWord.h"
 
 #include <llvm/ADT/StringExtras.h>

@@ -1,7 +1,8 @@
 // Parses one file with Clang and lowers it.
 #include "tools/check/Frontend.h"
 
-#include "clang-plugin/analysis/UnitFile.h"
+#include "clang-plugin/checks/SourceChecks.h"
+#include "clang-plugin/ir/UnitFile.h"
 #include "clang-plugin/lower/Lower.h"
 #include "tools/check/Cache.h"
 #include "tools/support/Failure.h"
@@ -73,7 +74,7 @@ public:
     if (context.getDiagnostics().hasErrorOccurred())
       _exit(Failed);
     files_.noteContents(context.getSourceManager());
-    writeOutput("", files_.dependencies.entryFor(writeUnit(lowerUnit(context))));
+    writeOutput("", files_.dependencies.entryFor(writeUnit(lowerUnit(context, checkSource))));
     // Taking the AST apart would cost a twentieth of the time.
     _exit(Clean);
   }

@@ -1,7 +1,7 @@
 // Gets each file's unit, from the cache or from a parse, and links them into a program.
 #include "tools/check/Loader.h"
 
-#include "clang-plugin/analysis/UnitFile.h"
+#include "clang-plugin/ir/UnitFile.h"
 #include "tools/check/Cache.h"
 #include "tools/check/Frontend.h"
 #include "tools/check/Workers.h"

@@ -1,7 +1,7 @@
 // Gets each file's unit, from the cache or from a parse, and links them into a program.
 #pragma once
 
-#include "clang-plugin/analysis/Program.h"
+#include "clang-plugin/ir/Program.h"
 #include "tools/check/Flags.h"
 #include "tools/check/Progress.h"
 

@@ -1,5 +1,5 @@
 // `mpi-lint explain`: a check's section of the manual.
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/findings/Finding.h"
 #include "runtime/options/Options.h"
 #include "runtime/options/Spelling.h"
 #include "runtime/record/Incident.h"

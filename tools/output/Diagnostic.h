@@ -1,7 +1,7 @@
 // What `check` hands to the output formats.
 #pragma once
 
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/findings/Finding.h"
 #include "tools/output/Sources.h"
 
 namespace mpilint {

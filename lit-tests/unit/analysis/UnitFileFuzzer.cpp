@@ -1,5 +1,5 @@
 // A libFuzzer target for the units in the cache.
-#include "clang-plugin/analysis/UnitFile.h"
+#include "clang-plugin/ir/UnitFile.h"
 
 #include <cstdlib>
 

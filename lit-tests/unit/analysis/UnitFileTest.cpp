@@ -1,5 +1,5 @@
 // A unit survives the cache, and a damaged one is refused.
-#include "clang-plugin/analysis/UnitFile.h"
+#include "clang-plugin/ir/UnitFile.h"
 
 #include "clang-plugin/lower/Builder.h"
 

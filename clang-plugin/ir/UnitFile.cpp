@@ -1,5 +1,5 @@
 // Writes a lowered unit as bytes, and reads one back without trusting it.
-#include "clang-plugin/analysis/UnitFile.h"
+#include "clang-plugin/ir/UnitFile.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,7 +1,7 @@
 // A lowered unit as bytes, for the cache.
 #pragma once
 
-#include "clang-plugin/analysis/Ir.h"
+#include "clang-plugin/ir/Ir.h"
 
 #include <optional>
 #include <string>

@@ -1,7 +1,7 @@
 // The list of checks that `--checks`, the project file and the plugin's argument share.
 #pragma once
 
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/findings/Finding.h"
 
 #include <llvm/Support/Error.h>
 

@@ -1,7 +1,7 @@
 // Links units into one program, with one copy of each inline function and template instance.
 #pragma once
 
-#include "clang-plugin/analysis/Ir.h"
+#include "clang-plugin/ir/Ir.h"
 
 #include <llvm/ADT/DenseMap.h>
 

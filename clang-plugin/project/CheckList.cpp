@@ -1,5 +1,5 @@
 // Parses a list of checks.
-#include "clang-plugin/checks/CheckList.h"
+#include "clang-plugin/project/CheckList.h"
 
 #include "clang-plugin/project/UnknownWord.h"
 
@@ -12,7 +12,7 @@ llvm::Expected<CheckSet> parseChecks(std::string_view list) {
       "all",
       "default",
 #define MPILINT_CHECK(Id, Name, ...) Name,
-#include "clang-plugin/checks/Checks.def"
+#include "clang-plugin/findings/Checks.def"
   };
   const std::string lowerCase = llvm::StringRef(list).lower();
   llvm::SmallVector<llvm::StringRef> words;

@@ -1,7 +1,5 @@
 // Links units into one program.
-#include "clang-plugin/analysis/Program.h"
-
-#include "clang-plugin/analysis/Paths.h"
+#include "clang-plugin/ir/Program.h"
 
 #include <llvm/ADT/STLExtras.h>
 

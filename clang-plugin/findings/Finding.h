@@ -13,7 +13,7 @@ namespace mpilint {
 
 enum class Check : std::uint8_t {
 #define MPILINT_CHECK(Id, ...) Id,
-#include "clang-plugin/checks/Checks.def"
+#include "clang-plugin/findings/Checks.def"
 };
 
 struct CheckInfo {
@@ -25,7 +25,7 @@ struct CheckInfo {
 
 inline constexpr CheckInfo allChecks[] = {
 #define MPILINT_CHECK(Id, Name, OnByDefault, Summary) {Check::Id, Name, OnByDefault, Summary},
-#include "clang-plugin/checks/Checks.def"
+#include "clang-plugin/findings/Checks.def"
 };
 
 constexpr const CheckInfo &checkInfo(Check check) {

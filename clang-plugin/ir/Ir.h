@@ -2,7 +2,7 @@
 // of control matters. It is plain data, and outlives the AST.
 #pragma once
 
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/findings/Finding.h"
 
 #include <cstdint>
 #include <optional>
@@ -15,6 +15,12 @@ namespace mpilint {
 using SymbolId = std::uint32_t;
 using ExprId = std::uint32_t;
 inline constexpr std::uint32_t none = UINT32_MAX;
+
+/// Stable across runs, unlike llvm::hash_combine.
+constexpr std::uint64_t mixHash(std::uint64_t a, std::uint64_t b) {
+  const std::uint64_t sum = (a ^ (a >> 31)) * 0x9e3779b97f4a7c15U + b + 1;
+  return (sum ^ (sum >> 29)) * 0xbf58476d1ce4e5b9U;
+}
 
 struct Location {
   SymbolId file = none;
