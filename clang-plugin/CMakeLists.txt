@@ -12,16 +12,10 @@ set_target_properties(mpilint-lower PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_
 target_compile_options(mpilint-lower PRIVATE -Wno-nonnull)
 
 # All that reads the IR. It needs only LLVM's support library.
-add_library(mpilint-analysis STATIC
-  analysis/ArmArguments.cpp analysis/Balance.cpp analysis/CallGraph.cpp analysis/Calls.cpp
-  analysis/Demands.cpp analysis/Dependences.cpp analysis/ErrorExits.cpp analysis/Exports.cpp
-  analysis/ExternalCalls.cpp analysis/FlowGraph.cpp analysis/HandMade.cpp analysis/Imbalances.cpp
-  analysis/IndirectCalls.cpp analysis/Interpreter.cpp analysis/Joins.cpp analysis/Leaves.cpp
-  analysis/TellingNames.cpp analysis/Memory.cpp analysis/Models.cpp analysis/MpiCalls.cpp
-  analysis/Paths.cpp ir/Program.cpp analysis/RankVariables.cpp analysis/Solver.cpp
-  analysis/Summaries.cpp ir/UnitFile.cpp analysis/Values.cpp checks/CollectiveInTask.cpp
-  checks/DirectMpiCall.cpp checks/Divergence.cpp checks/DivergenceWording.cpp checks/Evidence.cpp
-  checks/Filter.cpp checks/RunChecks.cpp)
+file(GLOB_RECURSE analysis_sources CONFIGURE_DEPENDS ir/*.cpp analysis/*.cpp)
+add_library(mpilint-analysis STATIC ${analysis_sources}
+  checks/CollectiveInTask.cpp checks/Conventions.cpp checks/DirectMpiCall.cpp checks/Divergence.cpp
+  checks/DivergenceWording.cpp checks/Evidence.cpp checks/Filter.cpp checks/RunChecks.cpp)
 target_link_libraries(mpilint-analysis PUBLIC mpilint-project)
 # As one unit it builds sooner, and the solver's small functions are inlined.
 set_target_properties(mpilint-analysis PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

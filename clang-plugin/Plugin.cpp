@@ -53,9 +53,9 @@ bool usesMpi(const Unit &unit, const Project &project) {
 class Consumer : public clang::ASTConsumer {
 public:
   Consumer(clang::CompilerInstance &compiler, Settings settings,
-           std::shared_ptr<BranchPlaces> branches)
+           std::shared_ptr<UnitKnowledge> known)
       : compiler_(compiler), sources_(compiler.getSourceManager()), settings_(std::move(settings)),
-        branches_(std::move(branches)) {}
+        known_(std::move(known)) {}
 
   void HandleTranslationUnit(clang::ASTContext &context) override {
     if (compiler_.getDiagnostics().hasUncompilableErrorOccurred())
@@ -77,9 +77,11 @@ public:
     const Results results =
         runChecks(std::move(program), *project, settings_.warns ? *checks : CheckSet(),
                   settings_.instruments);
+    known_->modelledCollectives.insert(results.modelledCollectives.begin(),
+                                       results.modelledCollectives.end());
     for (const Place &branch : results.varyingBranches)
       if (const auto presumed = sources_.getPresumedLoc(locate(branch)); presumed.isValid())
-        branches_->push_back({presumed.getFilename(), presumed.getLine()});
+        known_->rankDependent.push_back({presumed.getFilename(), presumed.getLine()});
     for (const Finding &finding : results.findings)
       warn(finding);
     // Not a warning: a limit of ours should not fail a build under -Werror.
@@ -127,7 +129,7 @@ private:
   clang::CompilerInstance &compiler_;
   clang::SourceManager &sources_;
   Settings settings_;
-  std::shared_ptr<BranchPlaces> branches_;
+  std::shared_ptr<UnitKnowledge> known_;
   llvm::StringMap<clang::FileID> files_;
 };
 
@@ -165,10 +167,10 @@ protected:
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
-    auto branches = std::make_shared<BranchPlaces>();
+    auto known = std::make_shared<UnitKnowledge>();
     if (settings_.instruments)
-      instrument(compiler, branches);
-    return std::make_unique<Consumer>(compiler, settings_, std::move(branches));
+      instrument(compiler, known);
+    return std::make_unique<Consumer>(compiler, settings_, std::move(known));
   }
 
 private:

@@ -1,7 +1,7 @@
 // collective-in-task: a blocking collective in a task or a thread, where several may run at once.
 #include "clang-plugin/checks/CollectiveInTask.h"
 
-#include "clang-plugin/analysis/IndirectCalls.h"
+#include "clang-plugin/analysis/program/IndirectCalls.h"
 #include "clang-plugin/checks/Evidence.h"
 
 #include <fmt/format.h>

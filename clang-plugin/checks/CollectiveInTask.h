@@ -1,7 +1,7 @@
 // collective-in-task.
 #pragma once
 
-#include "clang-plugin/analysis/Solver.h"
+#include "clang-plugin/analysis/solve/Solver.h"
 
 namespace mpilint {
 

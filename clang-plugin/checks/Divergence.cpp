@@ -1,222 +1,183 @@
-// divergent-collective, divergent-argument and maybe-divergent: picks one finding for each cause.
+// divergent-collective, divergent-argument and maybe-divergent: one finding for each call.
 #include "clang-plugin/checks/Divergence.h"
 
-#include "clang-plugin/analysis/Confidence.h"
+#include "clang-plugin/analysis/facts/Policy.h"
+#include "clang-plugin/analysis/program/TellingNames.h"
 #include "clang-plugin/checks/DivergenceWording.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
-#include <cmath>
 #include <map>
 #include <set>
 
 namespace mpilint {
 namespace {
 
+/// Lines of source, so that the instances of a template and the operands of `&&` count as one.
+using Line = std::pair<SymbolId, std::uint32_t>;
+
 struct Candidate {
-  const Sink *sink;
-  float weight;
+  const Sink *sink = nullptr;
+  Assumptions assumes;
   std::vector<Step> cause;
-  bool comesLater = false;
+  /// Set where a name is the only evidence.
+  TellingName told;
+  Place place;
+  bool followsAnother = false;
 
   bool isBranch() const {
     return sink->kind == Sink::Kind::Branch || sink->kind == Sink::Kind::ArmArguments;
   }
 };
 
-/// Lines of source, so that the instances of a template and the operands of `&&` count as one.
-class Lines {
+class Divergences {
 public:
-  explicit Lines(const Evidence &evidence) : evidence_(evidence) {}
+  Divergences(const Solver &solver, std::vector<Finding> &findings)
+      : solver_(solver), evidence_(solver), findings_(findings) {}
 
-  void add(Site site) { lines_.insert(lineOf(site)); }
-  bool has(Site site) const { return lines_.contains(lineOf(site)); }
-  /// Whether a branch on one of them, other than its own, decides the candidate's value.
-  bool explain(const Candidate &candidate) const {
-    return llvm::any_of(candidate.cause, [&](const Step &step) {
-      return step.isBranch() && has(step.site) && lineOf(step.site) != lineOf(candidate.sink->site);
-    });
+  void report(bool takesDoubtful) {
+    for (const Candidate &candidate : findCandidates(takesDoubtful))
+      add(candidate);
+    groupByCause();
   }
 
 private:
-  std::pair<SymbolId, std::uint32_t> lineOf(Site site) const {
+  Line lineOf(Site site) const {
     const Location where = evidence_.instruction(site).where;
     return {where.file, where.line};
   }
 
-  const Evidence &evidence_;
-  std::set<std::pair<SymbolId, std::uint32_t>> lines_;
-};
-
-/// Whether a reader sees from the condition alone that it differs.
-bool isPlain(const Solver &solver, const Sink &sink) {
-  return sink.testsRank || !solver.tellingNameOf(sink).name.empty();
-}
-
-bool endsJob(const Solver &solver, const Sink &sink) {
-  return !solver.summary(solver.trails.last(sink.chain).site.function)->returns;
-}
-
-/// The solver weighs each field by all its stores. The one way that we would show may be
-/// far-fetched all the same: each branch on it in another function may well change nothing that
-/// matters.
-float plausibility(const Solver &solver, const Sink &sink, const std::vector<Step> &cause) {
-  if (isPlain(solver, sink))
-    return 1;
-  const float perBranch = solver.distantBranch + 0.1F;
-  float weight = 1;
-  bool hasCount = false;
-  for (const Step &step : cause)
-    if (step.isBranch() && step.site.function != sink.site.function &&
-        (step.kind == Step::Kind::Chosen || std::exchange(hasCount, true)))
-      weight *= perBranch;
-  // So far away, it is more likely that we have lost track of which communicator it was.
-  if (!cause.empty() && cause.back().kind == Step::Kind::Membership &&
-      cause.back().site.function != sink.site.function)
-    weight *= perBranch;
-  // Error checks stand on every value that a code computes, so some long way leads to one of them.
-  constexpr std::size_t shortCause = 7;
-  const float perStep = 1 - (1 - perBranch) / (endsJob(solver, sink) ? 1.5F : 10);
-  return weight * std::pow(perStep, std::max(cause.size(), shortCause) - shortCause);
-}
-
-/// The certain ones first, and among those, causes before their consequences.
-std::vector<Candidate> findCandidates(const Solver &solver, const Evidence &evidence, float least) {
-  std::vector<Candidate> candidates;
-  Lines suspects(evidence);
-  for (const Sink &sink : solver.sinks) {
-    const float weight = solver.confidenceOf(sink);
-    if (sink.kind == Sink::Kind::Observed || weight < least)
-      continue;
-    Candidate &candidate = candidates.emplace_back(&sink, weight, evidence.causeOf(sink));
-    candidate.weight =
-        std::max(weight * plausibility(solver, sink, candidate.cause), confidence::possible);
-    if (candidate.isBranch() && candidate.weight >= confidence::certain)
-      suspects.add(sink.site);
-  }
-  for (Candidate &candidate : candidates)
-    candidate.comesLater = candidate.weight < confidence::certain || suspects.explain(candidate);
-  llvm::sort(candidates, [](const Candidate &a, const Candidate &b) {
-    return std::tuple(a.comesLater, b.weight, a.sink) < std::tuple(b.comesLater, a.weight, b.sink);
-  });
-  return candidates;
-}
-
-/// Code in use does not hang in many places for one far-fetched reason. Either the reason is wrong
-/// or it is one fault, so only the first few findings that share it keep their weight.
-class CommonCauses {
-public:
-  CommonCauses(const Solver &solver, const Evidence &evidence)
-      : solver_(solver), evidence_(evidence) {}
-
-  /// From 0 to 1, what is left of its weight after the findings before it.
-  float weigh(const Candidate &candidate) {
-    const Sink &sink = *candidate.sink;
-    if (isPlain(solver_, sink) || candidate.cause.empty())
-      return 1;
-    const std::vector<Site> calls = evidence_.callsOf(sink.chain);
-    // Error checks stand on every value that a code parses, so one wrong step meets hundreds.
-    const bool isErrorExit = endsJob(solver_, sink);
-    const unsigned sharers = countSharers(candidate, isErrorExit);
-    if (sharers > maxSharers)
-      return 0;
-    // A collective that some routine makes now and then, although its callers treat it as local.
-    const bool isOccasional =
-        calls.size() > 2 && sink.weight < 1 && ++collectives_[calls[calls.size() - 2]] > 3;
-    const bool isFaint = isErrorExit || candidate.weight < confidence::received;
-    return isOccasional || sharers > (isFaint ? 3 : maxSharers / 2) || repeatsCause(candidate)
-               ? confidence::doubtful
-               : 1;
-  }
-
-private:
-  static constexpr unsigned maxSharers = 24;
-
-  /// The most findings that share with it a step that may be wrong, in another function.
-  unsigned countSharers(const Candidate &candidate, bool isErrorExit) {
-    constexpr std::size_t nearSource = 3;
-    const bool isArgument = candidate.sink->kind == Sink::Kind::Argument;
-    std::set<Site> steps;
-    unsigned most = 0;
-    for (const auto [index, step] : llvm::enumerate(candidate.cause)) {
-      const bool isFar = index + nearSource < candidate.cause.size();
-      if (step.site.function != candidate.sink->site.function &&
-          (step.kind == Step::Kind::Chosen || (isFar && (isErrorExit || isArgument))) &&
-          steps.insert(step.site).second)
-        most = std::max(most, ++steps_[step.site]);
-    }
-    return most;
-  }
-
-  /// Whether an earlier finding in its function stems from the same branch or message there.
-  bool repeatsCause(const Candidate &candidate) {
-    const auto origin = llvm::find_if(candidate.cause, [&](const Step &step) {
-      return step.site.function == candidate.sink->site.function &&
-             (step.kind == Step::Kind::Chosen || step.kind == Step::Kind::Received ||
-              (step.kind == Step::Kind::Assigned && candidate.sink->kind == Sink::Kind::Argument));
+  /// A branch among `lines`, other than its own, that decides the candidate's value.
+  template <class Lines>
+  const Step *decidedBy(const Candidate &candidate, const Lines &lines) const {
+    const auto found = llvm::find_if(candidate.cause, [&](const Step &step) {
+      return step.isBranch() && lines.contains(lineOf(step.site)) &&
+             lineOf(step.site) != lineOf(candidate.sink->site);
     });
-    return origin != candidate.cause.end() && !origins_.insert(origin->site).second;
+    return found == candidate.cause.end() ? nullptr : &*found;
+  }
+
+  std::optional<Candidate> candidateFor(const Dependences::LinkedSink &linked,
+                                        bool takesDoubtful) const {
+    const Sink &sink = linked.sink;
+    if (const std::optional<Witness> witness = solver_.witness(linked)) {
+      if (isDoubtful(witness->assumes) && !takesDoubtful)
+        return std::nullopt;
+      return Candidate{&sink, witness->assumes, evidence_.causeOf(*witness)};
+    }
+    if (!takesDoubtful || sink.kind != Sink::Kind::Branch)
+      return std::nullopt;
+    const TellingName told = nameTestedAt(solver_.program, sink.site, sink.origin);
+    if (told.name.empty() || told.isAmbiguous)
+      return std::nullopt;
+    return Candidate{&sink, sink.assumes | Assumption::Name, {}, told};
+  }
+
+  /// Those that are on by default first, and among those, causes before their consequences.
+  std::vector<Candidate> findCandidates(bool takesDoubtful) const {
+    std::vector<Candidate> candidates;
+    std::set<Line> suspects;
+    for (const Dependences::LinkedSink &linked : solver_.dependences.sinks()) {
+      std::optional<Candidate> candidate = linked.sink.kind == Sink::Kind::Observed
+                                               ? std::nullopt
+                                               : candidateFor(linked, takesDoubtful);
+      if (!candidate)
+        continue;
+      candidate->place = evidence_.place(linked.sink.site);
+      if (candidate->isBranch() && !isDoubtful(candidate->assumes))
+        suspects.insert(lineOf(linked.sink.site));
+      candidates.push_back(std::move(*candidate));
+    }
+    for (Candidate &candidate : candidates)
+      candidate.followsAnother = decidedBy(candidate, suspects);
+    llvm::stable_sort(candidates, [](const Candidate &a, const Candidate &b) {
+      return std::forward_as_tuple(isDoubtful(a.assumes), a.followsAnother, a.assumes, a.place) <
+             std::forward_as_tuple(isDoubtful(b.assumes), b.followsAnother, b.assumes, b.place);
+    });
+    return candidates;
+  }
+
+  void addNote(std::size_t finding, Note note) {
+    std::vector<Note> &notes = findings_[finding].notes;
+    if (llvm::none_of(notes, [&](const Note &known) { return known.place == note.place; }))
+      notes.push_back(std::move(note));
+  }
+
+  void add(const Candidate &candidate) {
+    const Sink &sink = *candidate.sink;
+    const bool isCertain = !isDoubtful(candidate.assumes);
+    if (candidate.isBranch() && !seen_.insert(lineOf(sink.site)).second)
+      return;
+    Finding finding = describeDivergence(solver_, evidence_, sink, isCertain);
+    // Once ranks have parted in a function, what they go on to compute there differs too.
+    const Step *earlier = decidedBy(candidate, guilty_);
+    const bool isConsequence = earlier && earlier->site.function == sink.site.function;
+    const auto known = byPlace_.find(finding.place);
+    std::size_t index = findings_.size();
+    if (isConsequence) {
+      index = guilty_.at(lineOf(earlier->site));
+      if (isCertain)
+        addNote(index, {finding.place, "the ranks then differ at this call too"});
+    } else if (known != byPlace_.end()) {
+      index = known->second;
+      if (candidate.isBranch() && findings_[index].check == finding.check)
+        addNote(index, {candidate.place, "ranks may also part at this branch", true});
+    } else {
+      explain(candidate, finding);
+      byPlace_.emplace(finding.place, index);
+      findings_.push_back(std::move(finding));
+      noteCause(candidate, index);
+    }
+    if (candidate.isBranch() && isCertain)
+      guilty_.emplace(lineOf(sink.site), index);
+  }
+
+  void explain(const Candidate &candidate, Finding &finding) const {
+    evidence_.explainCause(candidate.cause, finding.notes);
+    if (!candidate.told.name.empty())
+      finding.notes.push_back(
+          {candidate.place, fmt::format("by its name, '{}' is {}", candidate.told.name,
+                                        candidate.told.kind == TellingName::Kind::Rank
+                                            ? "the rank"
+                                            : "a count that each rank has for itself")});
+    std::vector<std::string> assumed;
+    for (const AssumptionInfo &info : candidate.assumes.list())
+      assumed.push_back(fmt::format("{} ({})", info.text, info.name));
+    if (!assumed.empty())
+      finding.notes.push_back(
+          {candidate.place, fmt::format("this assumes that {}", fmt::join(assumed, "; that "))});
+  }
+
+  /// A cause is the first step in another function, short of the call that gives the rank.
+  void noteCause(const Candidate &candidate, std::size_t index) {
+    for (const Step &step : candidate.cause)
+      if (step.site.function != candidate.sink->site.function && step.kind != Step::Kind::Rank)
+        return byCause_[{evidence_.place(step.site), findings_[index].check}].push_back(index);
+  }
+
+  void groupByCause() {
+    for (const auto &[cause, sharers] : byCause_)
+      for (const std::size_t index : sharers)
+        if (sharers.size() > 1)
+          findings_[index].notes.push_back(
+              {cause.first, fmt::format("{} findings share this cause", sharers.size())});
   }
 
   const Solver &solver_;
-  const Evidence &evidence_;
-  std::map<Site, unsigned> steps_;
-  std::map<Site, unsigned> collectives_;
-  std::set<Site> origins_;
+  const Evidence evidence_;
+  std::vector<Finding> &findings_;
+  std::set<Line> seen_;
+  /// The branches of the findings that are on by default, and those findings.
+  std::map<Line, std::size_t> guilty_;
+  std::map<Place, std::size_t> byPlace_;
+  std::map<std::pair<Place, Check>, std::vector<std::size_t>> byCause_;
 };
 
 } // namespace
 
 void checkDivergence(const Solver &solver, CheckSet checks, std::vector<Finding> &findings) {
-  const float least =
-      checks.has(Check::MaybeDivergent) ? confidence::possible : confidence::certain;
-  const Evidence evidence(solver);
-  Lines seen(evidence);
-  Lines guilty(evidence);
-  std::map<Place, std::size_t> byPlace;
-  CommonCauses commonCauses(solver, evidence);
-  for (Candidate &candidate : findCandidates(solver, evidence, least)) {
-    const Sink &sink = *candidate.sink;
-    if (candidate.isBranch() && seen.has(sink.site))
-      continue;
-    // Once ranks have parted, all that they then compute differs too.
-    const bool isConsequence = guilty.explain(candidate);
-    if (candidate.isBranch())
-      seen.add(sink.site);
-    if (candidate.isBranch() && candidate.weight >= confidence::certain)
-      guilty.add(sink.site);
-    if (isConsequence)
-      continue;
-    candidate.weight *= commonCauses.weigh(candidate);
-    if (candidate.weight < least)
-      continue;
-
-    Finding finding =
-        describeDivergence(solver, evidence, sink, candidate.weight >= confidence::certain);
-    const auto [earlier, isNew] = byPlace.try_emplace(finding.place, findings.size());
-    if (isNew) {
-      // The way to the rank says more than a name, where it is sure or ends in the rank itself.
-      if (const TellingName told = solver.tellingNameOf(sink);
-          !told.name.empty() && !sink.testsRank &&
-          solver.dependences.likelihood(sink.vertex) < confidence::certain)
-        finding.notes.push_back(Note{evidence.place(sink.site),
-                                     fmt::format("by its name, '{}' is {}", told.name,
-                                                 told.kind == TellingName::Kind::Rank
-                                                     ? "the rank"
-                                                     : "a count that each rank has for itself")});
-      else
-        evidence.explainCause(candidate.cause, finding.notes);
-      findings.push_back(std::move(finding));
-      continue;
-    }
-    constexpr std::size_t maxNotes = 14;
-    Finding &first = findings[earlier->second];
-    const Place branch = evidence.place(sink.site);
-    if (candidate.isBranch() && first.check == finding.check && first.notes.size() < maxNotes &&
-        llvm::none_of(first.notes, [&](const Note &note) { return note.place == branch; }))
-      first.notes.push_back(Note{branch, "ranks may also part at this branch", true});
-  }
+  Divergences(solver, findings).report(checks.has(Check::MaybeDivergent));
 }
 
 } // namespace mpilint

@@ -77,17 +77,45 @@ private:
   }
 
   void describeBranch() {
-    finding_.message = calls_.size() > 1 ? reachText()
-                                         : fmt::format("{} {} called on only some ranks",
-                                                       evidence_.collectiveText(calls_.back()),
-                                                       isCertain_ ? "is" : "may be");
+    const bool isOnBothSides =
+        !otherCalls_.empty() && evidence_.calleeName(otherCalls_.back()) == collective();
+    if (isOnBothSides)
+      finding_.message =
+          fmt::format("ranks {}reach {} by different sequences of collectives",
+                      isCertain_ ? "" : "may ", evidence_.collectiveText(calls_.back()));
+    else if (calls_.size() > 1)
+      finding_.message = reachText();
+    else
+      finding_.message =
+          fmt::format("{} {} called on only some ranks", evidence_.collectiveText(calls_.back()),
+                      isCertain_ ? "is" : "may be");
     finding_.hint = "Make the call on every rank, or agree on the condition first with a reduction "
                     "or a broadcast.";
     noteBranch(sink_.site);
     for (const Site decider : sink_.deciders)
       if (evidence_.place(decider).line != evidence_.place(sink_.site).line)
         finding_.notes.push_back(Note{evidence_.place(decider), "this branch then decides"});
-    noteOtherSide(" instead");
+    noteExit();
+    if (!isOnBothSides)
+      return noteOtherSide(" instead");
+    finding_.notes.push_back(
+        Note{evidence_.place(otherCalls_.front()),
+             fmt::format("the other side's sequence differs from this call of '{}' on",
+                         evidence_.calleeName(otherCalls_.front()))});
+  }
+
+  void noteExit() {
+    if (sink_.exit.function == none)
+      return;
+    const Instruction &exit = evidence_.instruction(sink_.exit);
+    const char *word = exit.kind == Instruction::Kind::Return  ? "return"
+                       : exit.kind == Instruction::Kind::Throw ? "throw"
+                       : exit.has(Instruction::Break)          ? "break"
+                       : exit.has(Instruction::Continue)       ? "continue"
+                                                               : "goto";
+    finding_.notes.push_back(
+        Note{evidence_.place(sink_.exit), fmt::format("ranks that take this '{}' skip '{}'", word,
+                                                      evidence_.calleeName(calls_.front()))});
   }
 
   void describeDispatch() {

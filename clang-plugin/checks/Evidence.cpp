@@ -1,7 +1,7 @@
 // Puts the solver's trails into words, in the user's own names.
 #include "clang-plugin/checks/Evidence.h"
 
-#include "clang-plugin/analysis/IndirectCalls.h"
+#include "clang-plugin/analysis/program/IndirectCalls.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -103,11 +103,10 @@ void Evidence::explainCalls(const std::vector<Site> &calls, std::vector<Note> &n
                                      calleeName(calls[i]))});
 }
 
-std::vector<Step> Evidence::causeOf(const Sink &sink) const {
+std::vector<Step> Evidence::causeOf(const Witness &witness) const {
   std::vector<Step> steps;
-  if (sink.vertex != none)
-    for (const TrailId trail : solver_.dependences.explain(sink.vertex))
-      solver_.trails.appendSteps(trail, steps);
+  for (const TrailId trail : witness.trails)
+    solver_.trails.appendSteps(trail, steps);
   llvm::erase_if(steps, [&](const Step &step) {
     return step.site.position >= program_.functions[step.site.function].code.size() ||
            instruction(step.site).where.file == none;

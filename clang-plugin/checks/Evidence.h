@@ -1,7 +1,7 @@
 // Puts the solver's trails into words, in the user's own names.
 #pragma once
 
-#include "clang-plugin/analysis/Solver.h"
+#include "clang-plugin/analysis/solve/Solver.h"
 
 namespace mpilint {
 
@@ -23,7 +23,7 @@ public:
   void explainCalls(const std::vector<Site> &calls, std::vector<Note> &notes) const;
 
   /// From the sink's value back to its source.
-  std::vector<Step> causeOf(const Sink &sink) const;
+  std::vector<Step> causeOf(const Witness &witness) const;
   void explainCause(const std::vector<Step> &steps, std::vector<Note> &notes) const;
 
 private:

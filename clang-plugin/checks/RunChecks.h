@@ -28,9 +28,15 @@ struct Results {
   std::vector<CollectiveFunction> collectiveFunctions;
   /// Conditions that depend on the rank, whether or not they guard a collective. Only on request.
   std::vector<Place> varyingBranches;
+  /// The functions that a model or an annotation calls collective.
+  std::vector<std::string> modelledCollectives;
   /// Functions past a limit of the analysis, which were not checked. The message names both.
   std::vector<Note> refusals;
 };
+
+/// The summary of each function that is written in a file that `isWanted` accepts, as text.
+std::string listSummaries(Program program, const Project &project,
+                          llvm::function_ref<bool(const std::string &)> isWanted);
 
 Results runChecks(Program program, const Project &project, CheckSet checks,
                   bool listVaryingBranches = false);

@@ -2,6 +2,8 @@
 // block.
 #include "clang-plugin/instrument/Flow.h"
 
+#include "clang-plugin/ir/PostDominators.h"
+
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Constants.h>
@@ -134,52 +136,24 @@ SmallVector<BasicBlock *, 2> Flow::successors(BasicBlock &block) const {
   return kept;
 }
 
-// The iteration of Cooper, Harvey and Kennedy. LLVM's own tree cannot leave out edges.
 void Flow::findPostDominators(Function &function) {
-  DenseMap<const BasicBlock *, SmallVector<BasicBlock *, 2>> predecessors;
+  // The first is the exit.
+  std::vector<BasicBlock *> blocks{nullptr};
+  DenseMap<const BasicBlock *, std::uint32_t> number;
   for (BasicBlock &block : function) {
-    const auto next = successors(block);
-    if (next.empty())
-      predecessors[nullptr].push_back(&block);
-    for (const BasicBlock *successor : next)
-      predecessors[successor].push_back(&block);
+    number[&block] = blocks.size();
+    blocks.push_back(&block);
   }
-
-  std::vector<BasicBlock *> postOrder;
-  DenseMap<const BasicBlock *, unsigned> number{{nullptr, 0}};
-  for (SmallVector<BasicBlock *> stack{nullptr}; !stack.empty();) {
-    SmallVector<BasicBlock *, 2> &left = predecessors[stack.back()];
-    if (left.empty()) {
-      number[stack.back()] = postOrder.size();
-      postOrder.push_back(stack.pop_back_val());
-    } else if (BasicBlock *next = left.pop_back_val(); number.try_emplace(next).second) {
-      stack.push_back(next);
-    }
+  std::vector<Successors> graph(blocks.size());
+  for (std::size_t at = 1; at < blocks.size(); ++at) {
+    for (const BasicBlock *successor : successors(*blocks[at]))
+      graph[at].push_back(number[successor]);
+    if (graph[at].empty())
+      graph[at].push_back(0);
   }
-
-  constexpr unsigned unset = ~0U;
-  const unsigned exit = postOrder.size() - 1;
-  std::vector<unsigned> parent(postOrder.size(), unset);
-  parent[exit] = exit;
-  const auto meet = [&](unsigned a, unsigned b) {
-    while (a != b)
-      a < b ? a = parent[a] : b = parent[b];
-    return a;
-  };
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (unsigned i = exit; i-- > 0;) {
-      const auto next = successors(*postOrder[i]);
-      unsigned join = next.empty() ? exit : unset;
-      for (const BasicBlock *successor : next)
-        if (const auto found = number.find(successor);
-            found != number.end() && parent[found->second] != unset)
-          join = join == unset ? found->second : meet(join, found->second);
-      changed |= std::exchange(parent[i], join) != join;
-    }
-  }
-  for (unsigned i = 0; i < exit; ++i)
-    postDominator_[postOrder[i]] = postOrder[parent[i]];
+  for (const auto [at, parent] : enumerate(mpilint::findPostDominators(graph, 0)))
+    if (at != 0 && parent < blocks.size())
+      postDominator_[blocks[at]] = blocks[parent];
 }
 
 Flow::Edges Flow::guardsOf(const BasicBlock &block) const {

@@ -4,6 +4,7 @@
 #include "clang-plugin/instrument/CrashLines.h"
 #include "clang-plugin/instrument/FramePass.h"
 #include "clang-plugin/instrument/NullPointers.h"
+#include "clang-plugin/instrument/Reach.h"
 #include "clang-plugin/instrument/Survey.h"
 
 #include <clang/Basic/TargetInfo.h>
@@ -35,8 +36,7 @@ bool makesHostCode(const clang::CompilerInstance &compiler) {
 
 } // namespace
 
-void instrument(clang::CompilerInstance &compiler,
-                std::shared_ptr<const BranchPlaces> rankDependent) {
+void instrument(clang::CompilerInstance &compiler, std::shared_ptr<const UnitKnowledge> known) {
   clang::CodeGenOptions &codeGen = compiler.getCodeGenOpts();
   if (!makesHostCode(compiler) || codeGen.DisableLLVMPasses)
     return;
@@ -57,7 +57,8 @@ void instrument(clang::CompilerInstance &compiler,
   const auto before = [=](llvm::Module &module) {
     if (state->survey)
       return;
-    state->survey = surveyUnit(module, *rankDependent);
+    markModelledCollectives(module, known->modelledCollectives);
+    state->survey = surveyUnit(module, known->rankDependent);
     keepNullDereferences(module, *state->survey);
     if (ownsLocations)
       dropIdleLocations(module);

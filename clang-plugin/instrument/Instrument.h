@@ -1,6 +1,8 @@
 // Adds the passes that give a translation unit its frame arrays and site table.
 #pragma once
 
+#include <llvm/ADT/StringSet.h>
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,10 +20,16 @@ struct BranchPlace {
 };
 using BranchPlaces = std::vector<BranchPlace>;
 
+/// What the checks have learnt of the unit.
+struct UnitKnowledge {
+  BranchPlaces rankDependent;
+  /// The qualified names of the functions that a model or an annotation calls collective.
+  llvm::StringSet<> modelledCollectives;
+};
+
 /// To be called before code generation is set up: from the plugin's `ParseArgs` or
-/// `CreateASTConsumer`. The passes read `rankDependent` after the AST consumer has filled it.
+/// `CreateASTConsumer`. The passes read `known` after the AST consumer has filled it.
 /// Does nothing if the compilation makes no host code.
-void instrument(clang::CompilerInstance &compiler,
-                std::shared_ptr<const BranchPlaces> rankDependent);
+void instrument(clang::CompilerInstance &compiler, std::shared_ptr<const UnitKnowledge> known);
 
 } // namespace mpilint

@@ -1,7 +1,10 @@
 // Tells which calls of a unit may lead to MPI.
 #include "clang-plugin/instrument/Reach.h"
 
+#include "clang-plugin/project/Names.h"
+
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
@@ -12,6 +15,8 @@ using namespace llvm;
 
 namespace mpilint {
 namespace {
+
+constexpr StringRef modelledAttribute = "mpilint-collective";
 
 bool startsWithAny(StringRef name, std::initializer_list<StringRef> prefixes) {
   return any_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
@@ -34,13 +39,6 @@ bool isLibraryName(const Function &function) {
          is_contained({"abort", "rand", "srand", "time", "clock", "fma"}, name);
 }
 
-bool namedLikeCollective(StringRef name) {
-  return any_of(std::initializer_list<StringRef>{"allreduce", "mpi_reduce", "bcast", "broadcast",
-                                                 "barrier", "allgather", "mpi_gather", "alltoall",
-                                                 "mpi_scatter", "mpi_scan", "globalsum"},
-                [&](StringRef word) { return name.contains_insensitive(word); });
-}
-
 Reach reachOfDeclaration(const Function &function) {
   const StringRef name = function.getName();
   if (name == "llvm.coro.resume" || name == "llvm.coro.destroy")
@@ -57,7 +55,9 @@ Reach reachOfDeclaration(const Function &function) {
     return Reach::Unknown;
   if (isLibraryName(function) || wrapsLibrary(function))
     return Reach::Nothing;
-  return namedLikeCollective(name) ? Reach::Likely : Reach::Unknown;
+  return function.hasFnAttribute(modelledAttribute) || mentionsOneOf(name, collectiveWords)
+             ? Reach::Likely
+             : Reach::Unknown;
 }
 
 /// The bodies that the standard library lends for inlining, such as its streams', make virtual
@@ -103,6 +103,16 @@ bool isStandardName(StringRef name) {
 
 Function *calleeOf(const CallBase &call) {
   return dyn_cast<Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
+void markModelledCollectives(Module &module, const StringSet<> &names) {
+  if (names.empty())
+    return;
+  for (Function &function : module) {
+    const std::string name = function.isDeclaration() ? demangle(function.getName()) : "";
+    if (names.contains(StringRef(name).take_until([](char c) { return c == '('; })))
+      function.addFnAttr(modelledAttribute);
+  }
 }
 
 bool callsMpiDirectly(const CallBase &call) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringSet.h>
 
 namespace llvm {
 class CallBase;
@@ -16,7 +17,7 @@ namespace mpilint {
 enum class Reach : std::uint8_t {
   Nothing,
   Unknown, ///< Leaves the unit, or makes an MPI call that is no collective.
-  Likely,  ///< Calls a function of another unit that is named like a collective.
+  Likely,  ///< Calls a function of another unit that is named or modelled as a collective.
   Collective,
 };
 
@@ -27,6 +28,9 @@ bool wrapsLibrary(const llvm::Function &function);
 /// Whether the name is one of the C++ standard library's.
 bool isStandardName(llvm::StringRef name);
 bool callsMpiDirectly(const llvm::CallBase &call);
+
+/// Makes the declared functions with these qualified names count as likely to be collective.
+void markModelledCollectives(llvm::Module &module, const llvm::StringSet<> &names);
 
 /// What a call reaches, for all that is known without its callee's body.
 Reach reachWithoutBody(const llvm::CallBase &call);

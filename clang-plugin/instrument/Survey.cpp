@@ -5,6 +5,7 @@
 #include "clang-plugin/instrument/Flow.h"
 #include "clang-plugin/instrument/Hooks.h"
 #include "clang-plugin/instrument/Reach.h"
+#include "clang-plugin/project/Names.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -46,10 +47,7 @@ Value *conditionOf(Instruction &instruction) {
 }
 
 bool namedLikeRank(const Value *value) {
-  if (!isa_and_nonnull<GlobalValue>(value))
-    return false;
-  return any_of(std::initializer_list<StringRef>{"rank", "myid", "my_id", "myproc", "my_pe"},
-                [&](StringRef word) { return value->getName().contains_insensitive(word); });
+  return isa_and_nonnull<GlobalValue>(value) && mentionsOneOf(value->getName(), rankWords);
 }
 
 /// One unit seldom sees where the rank comes from, but it sees the names of functions and globals.

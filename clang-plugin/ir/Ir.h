@@ -209,8 +209,18 @@ struct Instruction {
     TestsStatus = 32768,
   };
 
+  enum Mark : std::uint8_t {
+    /// Of a branch: the side that fails follows a failed allocation.
+    OutOfMemory = 1,
+    /// Of a call: it reports an error that is then handed to the caller.
+    ReportsError = 2,
+    /// Of a jump: written as `break`, or as `continue`.
+    Break = 4,
+    Continue = 8,
+  };
+
   Kind kind = Kind::Return;
-  std::uint8_t unused = 0;
+  std::uint8_t marks = 0;
   std::uint16_t flags = 0;
   Location where;
   ExprId place = none;
@@ -223,6 +233,7 @@ struct Instruction {
   std::uint32_t otherwise = none;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
+  bool has(Mark mark) const { return (marks & mark) != 0; }
   /// The outcome with which a branch does not fail, if it fails with the other.
   std::optional<bool> outcomeOfSuccess() const {
     return has(FailsIfTrue) || has(FailsIfFalse) ? std::optional(has(FailsIfFalse)) : std::nullopt;

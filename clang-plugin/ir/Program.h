@@ -1,7 +1,7 @@
 // Links units into one program, with one copy of each inline function and template instance.
 #pragma once
 
-#include "clang-plugin/ir/Ir.h"
+#include "clang-plugin/ir/Operands.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -11,16 +11,9 @@ namespace mpilint {
 
 using FunctionId = std::uint32_t;
 
-/// The global or the field that a place names, or `none`.
-inline SymbolId nameOf(const Expr &place) {
-  return place.kind == Expr::Kind::Global  ? place.a
-         : place.kind == Expr::Kind::Field ? place.b
-                                           : none;
-}
-
 class Program {
 public:
-  /// Add units one at a time, and in a fixed order: the findings may depend on it.
+  /// Of two definitions in one place, the first is kept.
   void add(Unit unit);
 
   /// Adds a function that no source holds, with a symbol of its own.
@@ -31,6 +24,7 @@ public:
   const std::string &nameOf(FunctionId function) const {
     return symbols[functions[function].symbol].name;
   }
+  bool isMain(FunctionId function) const { return nameOf(function) == "main"; }
   Place place(Location where) const;
 
   std::vector<Symbol> symbols;

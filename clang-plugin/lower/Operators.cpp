@@ -137,6 +137,11 @@ ExprId FunctionLowering::lowerBinary(const BinaryOperator &expr, ExprId into) {
                                                        : b_.offset(right, left);
   else if (op == Operator::Divide && !expr.getType()->isIntegerType())
     result = b_.mix(asValue(left), right);
+  // The sign of a real number is data, where that of an integer may be a marker.
+  else if ((op == Operator::Less || op == Operator::GreaterEqual) &&
+           expr.getLHS()->getType()->isFloatingType() && b_.isConstant(right) &&
+           !b_.isConstant(left))
+    result = b_.binary(op, left, b_.opaque(b_.at(right).a * 2 + 1));
   else if (op == Operator::Other && b_.isConstant(left) && b_.isConstant(right))
     result = constantOrOpaque(expr);
   else

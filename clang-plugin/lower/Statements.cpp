@@ -148,7 +148,10 @@ void FunctionLowering::statement(const Stmt *stmt) {
   case Stmt::ContinueStmtClass:
     if (const Exit exit = isa<BreakStmt>(stmt) ? break_ : continue_; exit.label != none) {
       leaveScopes(exit.cleanups, stmt->getBeginLoc());
+      moveTo(stmt->getBeginLoc());
       b_.jump(exit.label);
+      b_.function.code.back().marks =
+          isa<BreakStmt>(stmt) ? Instruction::Break : Instruction::Continue;
     }
     return;
   case Stmt::ReturnStmtClass:

@@ -149,6 +149,18 @@ Location Symbols::locate(SourceLocation location) {
           sources.getColumnNumber(file, offset)};
 }
 
+// Two executables of one database may each have a class of some name. A copy of a header, as in an
+// install tree, holds the same class.
+std::uint64_t Symbols::classKey(const CXXRecordDecl &record) {
+  const CXXRecordDecl *written = record.getTemplateInstantiationPattern();
+  if (!written)
+    written = record.hasDefinition() ? record.getDefinition() : &record;
+  const Location begin = locate(written->getLocation());
+  const Location end = locate(written->getEndLoc());
+  return keyFrom(llvm::sys::path::filename(unit_.symbols[begin.file].name),
+                 std::uint64_t{begin.line} << 24 | end.line);
+}
+
 std::uint64_t Symbols::linkageKey(const NamedDecl &decl, const std::string &name) {
   llvm::SmallString<256> text;
   llvm::raw_svector_ostream out(text);
@@ -162,6 +174,9 @@ std::uint64_t Symbols::linkageKey(const NamedDecl &decl, const std::string &name
     mangler_->mangleName(GlobalDecl(function), out);
   else
     mangler_->mangleName(GlobalDecl(cast<VarDecl>(&decl)), out);
+  if (const auto *owner = dyn_cast<CXXRecordDecl>(decl.getDeclContext());
+      owner && decl.isExternallyVisible())
+    return keyFrom(text, classKey(*owner));
   if (decl.isExternallyVisible() && name != "main")
     return keyFrom(text, 0);
   // A template instantiated with a private type is as private as that type, wherever it is written.
@@ -247,7 +262,7 @@ SymbolId Symbols::field(const ValueDecl &decl) {
 }
 
 SymbolId Symbols::dynamicType(const CXXRecordDecl &record) {
-  const SymbolId id = invented(Symbol::Kind::Function, qualifiedName(record));
+  const SymbolId id = invented(Symbol::Kind::Function, qualifiedName(record), classKey(record));
   if (!byDecl_.try_emplace(&record, id).second || !unit_.symbols[id].overrides.empty())
     return id;
   for (const CXXBaseSpecifier &base : record.bases())

@@ -47,6 +47,7 @@ public:
 
 private:
   SymbolId add(Symbol symbol);
+  std::uint64_t classKey(const clang::CXXRecordDecl &record);
   std::uint64_t linkageKey(const clang::NamedDecl &decl, const std::string &name);
   bool isStandard(const clang::FunctionDecl &decl) const;
 

@@ -1,5 +1,5 @@
 # The models are compiled in, so that the plugin needs no path to them.
-set(model_names system sum hdf5 petsc pnetcdf)
+set(model_names system mpi sum boost hdf5 petsc pnetcdf)
 set(model_text)
 foreach(name IN LISTS model_names)
   file(READ models/${name}.mpi-lint text)

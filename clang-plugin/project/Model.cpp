@@ -16,6 +16,11 @@ std::optional<ModelRole> roleNamed(std::string_view name) {
       .CaseLower("uniform", ModelRole::Uniform)
       .CaseLower("may-vary", ModelRole::MayVary)
       .CaseLower("rank-dependent", ModelRole::RankDependent)
+      .CaseLower("rank", ModelRole::Rank)
+      .CaseLower("in", ModelRole::In)
+      .CaseLower("in-out", ModelRole::InOut)
+      .CaseLower("first", ModelRole::First)
+      .CaseLower("new-object", ModelRole::NewObject)
       .CaseLower("thread-body", ModelRole::ThreadBody)
       .Default(std::nullopt);
 }

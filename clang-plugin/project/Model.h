@@ -28,6 +28,14 @@ enum class ModelRole : std::uint8_t {
   MayVary,
   /// Becomes a value that differs between ranks.
   RankDependent,
+  /// Becomes the rank itself.
+  Rank,
+  /// For a function that computes: only read, or read and written, whatever its type allows.
+  In,
+  InOut,
+  /// For the result of one: its object or first argument, or a new object that holds the outcome.
+  First,
+  NewObject,
   /// A function or callable that runs on a new thread, with the arguments that follow it.
   ThreadBody,
 };
@@ -44,6 +52,12 @@ enum class ModelCollective : std::uint8_t {
 struct FunctionModel {
   ModelCollective collective = ModelCollective::No;
   bool endsJob = false;
+  /// Its result and outputs follow from its inputs.
+  bool computes = false;
+  /// What it computes is the contents of the file that its inputs name.
+  bool opensFile = false;
+  /// It applies even if it is shipped and the program holds a body, as for a library of templates.
+  bool replacesBody = false;
   ModelRole result = ModelRole::None;
   /// In declaration order, without `this`. May be shorter than the real list.
   std::vector<ModelRole> parameters;

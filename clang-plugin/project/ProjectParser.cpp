@@ -25,10 +25,12 @@ constexpr std::size_t maxLineLength = 4096;
 
 constexpr std::array settingNames{"checks",        "exclude",  "wrapper-file",
                                   "wrapper-class", "function", "variable"};
-constexpr std::array propertyNames{"collective", "collective-if-parallel", "ends-job", "returns",
-                                   "state"};
-constexpr std::array roleNames{"_",       "comm",     "carries-comm",   "must-agree",
-                               "uniform", "may-vary", "rank-dependent", "thread-body"};
+constexpr std::array propertyNames{
+    "collective", "collective-if-parallel", "ends-job", "returns", "state", "computes",
+    "opens-file", "replaces-body"};
+constexpr std::array roleNames{
+    "_",           "comm", "carries-comm", "must-agree", "uniform", "may-vary",  "rank-dependent",
+    "thread-body", "rank", "in",           "in-out",     "first",   "new-object"};
 
 Error failure(const llvm::Twine &message) { return llvm::createStringError(message); }
 
@@ -99,14 +101,16 @@ Expected<ModelRole> parseRole(StringRef word) {
 
 bool describesValue(ModelRole role) {
   return role == ModelRole::Uniform || role == ModelRole::MayVary ||
-         role == ModelRole::RankDependent;
+         role == ModelRole::RankDependent || role == ModelRole::Rank;
 }
 
 Error parseResult(StringRef word, FunctionModel &model) {
   if (Error error = parseRole(word).moveInto(model.result))
     return error;
-  if (!describesValue(model.result) && model.result != ModelRole::CarriesCommunicator)
-    return failure("a result is uniform, may-vary, rank-dependent or carries-comm");
+  if (!describesValue(model.result) && model.result != ModelRole::CarriesCommunicator &&
+      model.result != ModelRole::First && model.result != ModelRole::NewObject)
+    return failure(
+        "a result is uniform, may-vary, rank-dependent, rank, carries-comm, first or new-object");
   return Error::success();
 }
 
@@ -119,6 +123,11 @@ Error parseProperties(StringRef text, FunctionModel &model) {
       model.collective = ModelCollective::IfParallel;
     } else if (word == "ends-job") {
       model.endsJob = true;
+    } else if (word == "computes" || word == "opens-file") {
+      model.computes = true;
+      model.opensFile |= word == "opens-file";
+    } else if (word == "replaces-body") {
+      model.replacesBody = true;
     } else if (word != "state" && word != "returns") {
       return unknownWord("property", word, propertyNames);
     } else if (text.empty()) {

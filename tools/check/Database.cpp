@@ -72,16 +72,14 @@ CompileCommand borrowCommand(const fs::path &file, const std::vector<CompileComm
   return {fs::current_path(), file, {cxx ? "c++" : "cc"}};
 }
 
-void selectOperand(const std::string &operand, const std::vector<CompileCommand> &database,
-                   const std::vector<fs::path> &resolved, std::vector<CompileCommand> &selected) {
+/// Adds the commands for what the database does not hold.
+void addOperand(const std::string &operand, const std::vector<CompileCommand> &database,
+                const std::vector<fs::path> &resolved, std::vector<CompileCommand> &selected) {
   if (!fs::exists(operand))
     throw Failure("cannot read '{}': no such file", operand);
   fs::path path = resolve(operand);
   std::size_t before = selected.size();
-  for (std::size_t i = 0; i < database.size(); ++i)
-    if (isWithin(resolved[i], path))
-      selected.push_back(database[i]);
-  if (selected.size() > before)
+  if (std::ranges::any_of(resolved, [&](const fs::path &file) { return isWithin(file, path); }))
     return;
 
   if (!fs::is_directory(path)) {
@@ -146,22 +144,31 @@ std::vector<CompileCommand> readDatabase(const fs::path &database) {
   return commands;
 }
 
-std::vector<CompileCommand> selectCommands(const Invocation &invocation) {
+bool Selection::shows(const fs::path &file) const {
+  return shown.empty() || std::ranges::any_of(shown, [&](const fs::path &wanted) {
+           return isWithin(resolve(file), wanted);
+         });
+}
+
+Selection selectCommands(const Invocation &invocation) {
   std::vector<CompileCommand> database;
   if (auto path = findDatabase(invocation))
     database = readDatabase(*path);
   if (invocation.operands.empty()) {
     if (database.empty())
       throw Failure("nothing to check; name source files, or a build folder with -p");
-    return database;
+    return {database, {}};
   }
   std::vector<fs::path> resolved;
   for (const CompileCommand &command : database)
     resolved.push_back(resolve(command.file));
-  std::vector<CompileCommand> selected;
-  for (const std::string &operand : invocation.operands)
-    selectOperand(operand, database, resolved, selected);
-  return selected;
+  Selection selection{database, {}};
+  for (const std::string &operand : invocation.operands) {
+    addOperand(operand, database, resolved, selection.commands);
+    if (!database.empty())
+      selection.shown.push_back(resolve(operand));
+  }
+  return selection;
 }
 
 } // namespace mpilint

@@ -16,7 +16,16 @@ struct CompileCommand {
 /// Throws a Failure that names the line if the database is malformed.
 std::vector<CompileCommand> readDatabase(const fs::path &database);
 
-/// The commands that an invocation of `check` means. Throws Failure.
-std::vector<CompileCommand> selectCommands(const Invocation &invocation);
+struct Selection {
+  /// All of the program, since a fault in one file may show only together with the others.
+  std::vector<CompileCommand> commands;
+  /// The files and folders whose findings are wanted, if they are only a part of it.
+  std::vector<fs::path> shown;
+
+  bool shows(const fs::path &file) const;
+};
+
+/// What an invocation of `check` means. Throws Failure.
+Selection selectCommands(const Invocation &invocation);
 
 } // namespace mpilint

@@ -186,14 +186,25 @@ bool isSource(const fs::path &file) {
   return languageOf(file) == Language::C || languageOf(file) == Language::Cxx;
 }
 
+std::optional<fs::path> compilerHeaders(const ParseJob &job) {
+  const std::string name = fs::path(job.compiler).filename();
+  const bool isGcc = isOneOf(name, {"cc", "c++"}) || name.find("gcc") != std::string::npos ||
+                     name.find("g++") != std::string::npos;
+  if (!isGcc && !isMpiWrapper(name))
+    return std::nullopt;
+  const std::string shown = outputOf({job.compiler, "-print-file-name=include"}).value_or("");
+  const fs::path folder = shown.substr(0, shown.find('\n'));
+  return folder.is_absolute() ? std::optional(folder) : std::nullopt;
+}
+
 ParsePlan planParsing(const std::vector<CompileCommand> &commands, const Invocation &invocation) {
   ParsePlan plan;
   MpiFlags mpi(invocation.mpi);
   Words extra;
   flatten(invocation.tail.value_or(Words()), fs::current_path(), extra);
   for (const CompileCommand &command : commands) {
-    ParseJob job{command.directory, command.file, {}};
     std::string compiler = compilerOf(command.arguments);
+    ParseJob job{command.directory, command.file, {}, compiler};
     if (compilesCxx(compiler))
       job.flags.push_back("--driver-mode=g++");
     Words flat;
@@ -214,10 +225,8 @@ ParsePlan planParsing(const std::vector<CompileCommand> &commands, const Invocat
     append(job.flags, {"-idirafter", install::includeDir()});
     plan.jobs.push_back(std::move(job));
   }
-  std::ranges::sort(plan.jobs, [](const ParseJob &a, const ParseJob &b) {
-    return std::tie(a.file, a.directory, a.flags) < std::tie(b.file, b.directory, b.flags);
-  });
-  plan.jobs.erase(std::unique(plan.jobs.begin(), plan.jobs.end()), plan.jobs.end());
+  std::ranges::sort(plan.jobs, {}, &ParseJob::key);
+  plan.jobs.erase(std::ranges::unique(plan.jobs, {}, &ParseJob::key).begin(), plan.jobs.end());
   return plan;
 }
 

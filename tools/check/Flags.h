@@ -16,8 +16,10 @@ struct ParseJob {
   fs::path file;
   /// Only those that change what the source means; neither the compiler nor the file.
   Words flags;
+  /// Asked for its own headers if the file does not parse without them.
+  std::string compiler;
 
-  bool operator==(const ParseJob &) const = default;
+  auto key() const { return std::tie(file, directory, flags); }
 };
 
 struct SkippedFile {
@@ -30,6 +32,9 @@ struct ParsePlan {
   std::vector<ParseJob> jobs;
   std::vector<SkippedFile> leftOut;
 };
+
+/// The folder of the headers that come with the job's compiler, if that is GCC or an MPI wrapper.
+std::optional<fs::path> compilerHeaders(const ParseJob &job);
 
 ParsePlan planParsing(const std::vector<CompileCommand> &commands, const Invocation &invocation);
 

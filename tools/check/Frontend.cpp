@@ -72,7 +72,7 @@ public:
 
   void HandleTranslationUnit(clang::ASTContext &context) override {
     if (context.getDiagnostics().hasErrorOccurred())
-      _exit(Failed);
+      return;
     files_.noteContents(context.getSourceManager());
     writeOutput("", files_.dependencies.entryFor(writeUnit(lowerUnit(context, checkSource))));
     // Taking the AST apart would cost a twentieth of the time.
@@ -113,7 +113,7 @@ private:
   RecordingFileSystem &files_;
 };
 
-/// Returns only if Clang gave up before the end of the file.
+/// Returns only if the file does not compile.
 void runFrontend(const Words &flags, const fs::path &file, bool color) {
   // The driver finds the built-in headers and the C++ library from the compiler's place.
   Words command = {install::clang(), "-resource-dir", install::clangResourceDir()};
@@ -139,11 +139,22 @@ int parseAndLower(const ParseJob &job, bool color) {
                   job.directory.string());
   runFrontend(job.flags, job.file, color);
 
+  const auto tryAgain = [&](const Words &flags) {
+    if (ftruncate(STDERR_FILENO, 0) == 0 && lseek(STDERR_FILENO, 0, SEEK_SET) == 0)
+      runFrontend(flags, job.file, color);
+  };
   // Machine flags matter only for their macros, and Clang does not know all of GCC's.
   Words portable = job.flags;
-  if (std::erase_if(portable, [](const std::string &flag) { return flag.starts_with("-m"); }) &&
-      ftruncate(STDERR_FILENO, 0) == 0 && lseek(STDERR_FILENO, 0, SEEK_SET) == 0)
-    runFrontend(portable, job.file, color);
+  if (std::erase_if(portable, [](const std::string &flag) { return flag.starts_with("-m"); }))
+    tryAgain(portable);
+  // GCC's own headers, such as quadmath.h, come last: some of Clang's would hand over to their
+  // twins.
+  const bool lacksHeader =
+      readFile("/proc/self/fd/2").value_or("").find("file not found") != std::string::npos;
+  if (const auto headers = lacksHeader ? compilerHeaders(job) : std::nullopt) {
+    append(portable, {"-idirafter", *headers});
+    tryAgain(portable);
+  }
   return Failed;
 }
 

@@ -1,4 +1,6 @@
-// `mpi-lint check`: lowers the files, solves them as one program, and writes the findings.
+// `mpi-lint check` and `infer`: lowers the files, solves them as one program, and writes the
+// result.
+#include "clang-plugin/checks/Conventions.h"
 #include "clang-plugin/checks/RunChecks.h"
 #include "tools/check/Baseline.h"
 #include "tools/check/Loader.h"
@@ -51,6 +53,19 @@ std::vector<Note> reportLeftOut(const std::vector<SkippedFile> &files, bool verb
     fmt::print(stderr, "mpi-lint: note: left out ({}): {}\n", reason, fmt::join(names, ", "));
   }
   return notes;
+}
+
+/// A finding belongs to the file of its call, and to that of the branch at which the ranks part.
+void keepShown(Results &results, const Selection &selection) {
+  std::erase_if(results.findings, [&](const Finding &finding) {
+    return !selection.shows(finding.place.file) &&
+           std::ranges::none_of(finding.notes, [&](const Note &note) {
+             return note.isBranch && selection.shows(note.place.file);
+           });
+  });
+  std::erase_if(results.collectiveFunctions, [&](const CollectiveFunction &function) {
+    return !selection.shows(function.place.file);
+  });
 }
 
 void takeResults(Results results, const Invocation &invocation, CheckOutcome &outcome) {
@@ -109,7 +124,8 @@ int check(const Invocation &invocation) {
     baseline.emplace(invocation.baseline);
 
   CheckOutcome outcome;
-  ParsePlan plan = planParsing(selectCommands(invocation), invocation);
+  const Selection selection = selectCommands(invocation);
+  ParsePlan plan = planParsing(selection.commands, invocation);
   outcome.leftOut = reportLeftOut(plan.leftOut, invocation.verbose);
   if (plan.jobs.empty())
     throw Failure("nothing to check: no C or C++ file is left");
@@ -127,6 +143,16 @@ int check(const Invocation &invocation) {
   outcome.filesChecked = loaded.files;
   auto parsed = Clock::now();
   progress.show(1, 1, "solving");
+  if (invocation.command == "infer" || invocation.listSummaries) {
+    const std::string text =
+        invocation.listSummaries
+            ? listSummaries(std::move(loaded.program), project,
+                            [&](const std::string &file) { return selection.shows(file); })
+            : inferConventions(std::move(loaded.program), project);
+    progress.clear();
+    writeOutput(invocation.output, text);
+    return outcome.failures.empty() ? Clean : Failed;
+  }
   Results results = runChecks(std::move(loaded.program), project, checks);
   progress.clear();
   if (invocation.verbose)
@@ -135,6 +161,7 @@ int check(const Invocation &invocation) {
                std::chrono::duration<double>(parsed - started),
                std::chrono::duration<double>(Clock::now() - parsed));
 
+  keepShown(results, selection);
   takeResults(std::move(results), invocation, outcome);
   identify(outcome.findings, sources);
   if (!invocation.newBaseline.empty()) {

@@ -39,6 +39,9 @@ private:
   void addOutput(CLI::App &command);
   void addMpi(CLI::App &command, const char *help);
   void addCheck();
+  void addInfer();
+  void addSources(CLI::App &command);
+  void addParsing(CLI::App &command);
   void addConfig();
   void addRecordCommands();
   void splitTail(Words &arguments);
@@ -63,6 +66,7 @@ Definition::Definition() {
   app.footer("'mpi-lint COMMAND --help' describes a command.");
 
   addCheck();
+  addInfer();
   CLI::App &compile = addCommand(
       "compile", "[OPTIONS] COMPILER [ARGUMENTS...]",
       "Compile with the plugin and link the runtime",
@@ -120,7 +124,7 @@ void Definition::addOutput(CLI::App &command) {
 }
 
 void Definition::addMpi(CLI::App &command, const char *help) {
-  addText(command, "--mpi", "MPI", result_.mpi, help)->envname("MPILINT_MPI");
+  addText(command, "--mpi", "MPI", result_.mpi, help);
   command.footer("MPI is openmpi, mpich or an MPI compiler wrapper. MPILINT_MPI sets it too.\n\n" +
                  command.get_footer());
 }
@@ -129,13 +133,11 @@ void Definition::addCheck() {
   CLI::App &check = addCommand(
       "check", "[OPTIONS] [-p BUILD] [FILE...] [-- FLAGS]",
       "Analyse source files together, as one program",
-      "With -p and no FILE, checks the whole compilation database. FLAGS are compiler flags, and\n"
-      "are added to those of the database. Without -p and FLAGS, the nearest\n"
-      "compile_commands.json is used, if there is one.\n\n"
+      "With a compilation database, all of it is analysed, and each FILE only picks findings to\n"
+      "show. FLAGS are compiler flags, and are added to those of the database. Without -p and\n"
+      "FLAGS, the nearest compile_commands.json is used, if there is one.\n\n"
       "Exit status: 0 no findings, 1 findings, 2 some file could not be analysed.");
-  check.add_option("FILE", result_.operands, "A C or C++ source file, or a folder of them");
-  addText(check, "-p,--build", "BUILD", result_.buildPath,
-          "compile_commands.json, or the folder that holds it");
+  addSources(check);
   addText(check, "--checks", "LIST", result_.checks,
           "Checks to run, separated by commas: NAME, -NAME, default, all");
   addOutput(check);
@@ -145,16 +147,39 @@ void Definition::addCheck() {
       ->excludes("--baseline");
   check.add_flag("--list-collective", result_.listCollective,
                  "List the functions that are collective, instead of findings");
-  addText(check, "--project", "FILE", result_.project,
+  check.add_flag("--summaries", result_.listSummaries,
+                 "Print what callers know of each function, instead of findings");
+  addParsing(check);
+}
+
+void Definition::addInfer() {
+  CLI::App &infer = addCommand(
+      "infer", "[OPTIONS] [-p BUILD] [FILE...] [-- FLAGS]", "Propose lines for the project file",
+      "Reads the program as 'check' does, and prints lines for .mpi-lint: its error routines, its\n"
+      "local sizes, and the collectives that it builds from messages. Keep those that are "
+      "right.\n\n"
+      "Exit status: 0, or 2 if some file could not be analysed.");
+  addSources(infer);
+  addText(infer, "-o,--output", "FILE", result_.output, "Write to FILE instead of stdout");
+  addParsing(infer);
+}
+
+void Definition::addSources(CLI::App &command) {
+  command.add_option("FILE", result_.operands, "A C or C++ source file, or a folder of them");
+  addText(command, "-p,--build", "BUILD", result_.buildPath,
+          "compile_commands.json, or the folder that holds it");
+}
+
+void Definition::addParsing(CLI::App &command) {
+  addText(command, "--project", "FILE", result_.project,
           "The project file (default: the nearest .mpi-lint)");
-  addMpi(check, "Whose mpi.h to use where the flags lead to none (default: mpicc's)");
-  check.add_option("-j,--jobs", result_.jobs, "Files to parse at once (default: one per core)")
+  addMpi(command, "Whose mpi.h to use where the flags lead to none (default: mpicc's)");
+  command.add_option("-j,--jobs", result_.jobs, "Files to parse at once (default: one per core)")
       ->type_name("N");
-  addText(check, "--cache-dir", "DIR", result_.cacheDir,
-          "The cache (default: MPILINT_CACHE_DIR, or ~/.cache/mpi-lint)")
-      ->envname("MPILINT_CACHE_DIR");
-  check.add_flag("--no-cache", result_.noCache, "Neither read nor write the cache");
-  check.add_flag("-v,--verbose", result_.verbose, "Print each parsed file's command, and times");
+  addText(command, "--cache-dir", "DIR", result_.cacheDir,
+          "The cache (default: MPILINT_CACHE_DIR, or ~/.cache/mpi-lint)");
+  command.add_flag("--no-cache", result_.noCache, "Neither read nor write the cache");
+  command.add_flag("-v,--verbose", result_.verbose, "Print each parsed file's command, and times");
 }
 
 void Definition::addRecordCommands() {
@@ -211,7 +236,7 @@ void Definition::splitTail(Words &arguments) {
   if (arguments.empty())
     return;
   bool takesCommand = arguments[0] == "run" || arguments[0] == "compile";
-  if (!takesCommand && arguments[0] != "check")
+  if (!takesCommand && arguments[0] != "check" && arguments[0] != "infer")
     return;
   for (auto word = arguments.begin() + 1; word != arguments.end(); ++word) {
     if (*word == "--" || (takesCommand && !word->starts_with('-'))) {
@@ -226,6 +251,9 @@ void Definition::splitTail(Words &arguments) {
 
 Invocation Definition::parse(Words arguments) {
   splitTail(arguments);
+  // CLI11 would read the environment for every command, over what was typed for this one.
+  result_.mpi = environment("MPILINT_MPI");
+  result_.cacheDir = environment("MPILINT_CACHE_DIR");
   std::reverse(arguments.begin(), arguments.end());
   app.parse(arguments);
   if (app.get_subcommands().empty())

@@ -32,6 +32,7 @@ struct Invocation {
   unsigned jobs = 0;
   bool noCache = false;
   bool listCollective = false;
+  bool listSummaries = false;
   bool verbose = false;
 
   std::string saveDir;

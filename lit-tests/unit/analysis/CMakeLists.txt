@@ -1,6 +1,8 @@
 if(TARGET mpilint-analysis)
   mpilint_unit_test(unit-file SOURCES UnitFileTest.cpp
     LIBRARIES mpilint-analysis mpilint-clang-libraries)
+  mpilint_unit_test(policy SOURCES PolicyTest.cpp
+    LIBRARIES mpilint-analysis mpilint-clang-libraries)
 endif()
 
 if(TARGET mpilint-analysis AND MPILINT_SANITIZE MATCHES fuzzer-no-link)

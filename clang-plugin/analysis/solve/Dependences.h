@@ -1,0 +1,91 @@
+// Links the facts of all functions into one graph, from the sources of variation to what must be
+// uniform, and finds for each sink the way that assumes least.
+#pragma once
+
+#include "clang-plugin/analysis/facts/Facts.h"
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseSet.h>
+
+namespace mpilint {
+
+using VertexId = std::uint32_t;
+
+struct Witness {
+  Assumptions assumes;
+  /// From the sink back to the source.
+  std::vector<TrailId> trails;
+};
+
+class Dependences {
+public:
+  struct LinkedSink {
+    Sink sink;
+    VertexId vertex = none;
+  };
+
+  Dependences(const Program &program, Paths &paths) : program_(program), paths_(paths) {}
+
+  /// `hasUnseenCallers`: objects may come with any history.
+  void link(const Summary &summary, Facts facts, bool hasUnseenCallers);
+  void solve();
+
+  const std::vector<LinkedSink> &sinks() const { return sinks_; }
+  /// Empty if it is uniform. Else one that is not doubtful together with `others`, if there is any.
+  std::optional<Witness> witness(VertexId vertex, Assumptions others) const;
+  /// The cells that a function sums or gathers.
+  std::vector<PathId> summedCells() const;
+
+private:
+  static constexpr VertexId source = 0;
+
+  struct Edge {
+    VertexId from = source;
+    VertexId to = none;
+    Origin origin;
+    VertexId counterpart = none;
+  };
+  /// One minimal set of assumptions under which a vertex varies.
+  struct Way {
+    Assumptions assumes;
+    std::uint32_t edge = none;
+    std::uint32_t previous = none;
+    /// The next for the same vertex.
+    std::uint32_t next = none;
+  };
+  /// Own: stores that hold whoever owns the object. Passed: those made for a caller's object.
+  enum class Part : std::uint8_t { Read, Own, Passed };
+
+  VertexId addVertex() { return vertexCount_++; }
+  VertexId cell(PathId path, Part part = Part::Read);
+  VertexId input(SummaryId summary, PathId path, PathId comm);
+  void addEdges(const Origins &origins, SummaryId summary, VertexId to, VertexId counterpart);
+  void connectCells();
+  bool holds(PathId comm, Group::Kind kind) const;
+  bool mayBeSharedCoordinate(const Origin &origin) const;
+  Assumptions assumptionsOf(const Origin &origin) const;
+  void propagate();
+
+  const Program &program_;
+  Paths &paths_;
+  VertexId vertexCount_ = 1;
+  std::vector<Edge> edges_;
+  std::vector<LinkedSink> sinks_;
+  llvm::DenseMap<std::pair<PathId, unsigned>, VertexId> cells_;
+  llvm::DenseMap<std::tuple<SummaryId, PathId, PathId>, VertexId> inputs_;
+  llvm::DenseSet<std::pair<SymbolId, unsigned>> holders_;
+  llvm::DenseSet<PathId> agreed_;
+  llvm::DenseSet<PathId> ranks_;
+  /// Cells that hold a count of local items, which no communicator's members have in common.
+  llvm::DenseSet<PathId> counts_;
+  llvm::DenseSet<std::pair<SymbolId, SymbolId>> ranksIn_;
+  llvm::DenseSet<SymbolId> gridParts_;
+  /// Fields and globals that hold the rank in one of those.
+  llvm::DenseSet<SymbolId> coordinates_;
+  llvm::DenseSet<SymbolId> cut_;
+  llvm::DenseSet<SymbolId> mixed_;
+  std::vector<Way> ways_;
+  std::vector<std::uint32_t> firstWay_;
+};
+
+} // namespace mpilint

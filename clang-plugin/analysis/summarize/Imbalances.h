@@ -1,0 +1,10 @@
+// Turns the branches whose arms differ into sinks, with what the idioms make them assume.
+#pragma once
+
+#include "clang-plugin/analysis/execute/Execution.h"
+
+namespace mpilint::execution {
+
+void addImbalances(Execution &run, Balance &balance);
+
+} // namespace mpilint::execution

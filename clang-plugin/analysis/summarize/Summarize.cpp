@@ -1,0 +1,34 @@
+// The stages from one function to its summary and its facts.
+#include "clang-plugin/analysis/summarize/Summarize.h"
+
+#include "clang-plugin/analysis/execute/Blocks.h"
+#include "clang-plugin/analysis/summarize/Demands.h"
+#include "clang-plugin/analysis/summarize/Exports.h"
+#include "clang-plugin/analysis/summarize/Imbalances.h"
+#include "clang-plugin/analysis/summarize/Statuses.h"
+#include "clang-plugin/analysis/summarize/Stores.h"
+
+namespace mpilint {
+
+Summarized summarize(const Task &task) {
+  execution::Execution run(task);
+  executeFunction(run);
+  exportEffects(run);
+
+  std::optional<Balance> balance;
+  if (!run.trace.occurrences.empty()) {
+    balance.emplace(run.paths, run.id, run.function, run.flow, run.trace.occurrences, run.values,
+                    run.trace.conditions, run.trace.endsInOrder);
+    addImbalances(run, *balance);
+    exportCollectives(run, *balance);
+    run.facts.gaveUp = balance->gaveUp() && task.purpose == Purpose::General;
+  }
+
+  collectDemands(run, balance ? &*balance : nullptr);
+  if (task.purpose == Purpose::General)
+    collectStores(run);
+  recordStatusUses(run);
+  return {std::move(run.summary), std::move(run.facts)};
+}
+
+} // namespace mpilint
