@@ -1,7 +1,7 @@
 // Gives declarations, files and MPI's named constants an identity that holds across units.
 #pragma once
 
-#include "clang-plugin/analysis/Ir.h"
+#include "clang-plugin/ir/Ir.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
@@ -47,6 +47,7 @@ public:
 
 private:
   SymbolId add(Symbol symbol);
+  std::uint64_t classKey(const clang::CXXRecordDecl &record);
   std::uint64_t linkageKey(const clang::NamedDecl &decl, const std::string &name);
   bool isStandard(const clang::FunctionDecl &decl) const;
 

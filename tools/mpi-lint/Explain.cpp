@@ -1,5 +1,5 @@
 // `mpi-lint explain`: a check's section of the manual.
-#include "clang-plugin/checks/Finding.h"
+#include "clang-plugin/findings/Finding.h"
 #include "runtime/base/Options.h"
 #include "runtime/base/Spelling.h"
 #include "runtime/record/Incident.h"
