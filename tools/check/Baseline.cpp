@@ -33,7 +33,7 @@ Baseline::Baseline(const std::string &file) {
   unsigned number = 0;
   for (std::string raw; std::getline(lines, raw);) {
     ++number;
-    std::string line = lowerCase(trim(raw));
+    std::string line = base::lowerCase(base::trim(raw));
     if (line.empty() || line.starts_with('#'))
       continue;
     if (!std::exchange(sawHeader, true)) {
