@@ -48,6 +48,8 @@ function(mpilint_layer name)
     endif()
     if(NOT TARGET ${target})
       add_library(${target} STATIC ${sources})
+      # Most of the time to compile a file goes to its headers.
+      set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
       target_link_libraries(${target} PUBLIC mpilint-common ${arg_LIBRARIES}
                             PRIVATE mpilint-runtime-options)
       foreach(used IN LISTS arg_USES)
@@ -105,6 +107,8 @@ foreach(abi IN LISTS MPILINT_MPIS)
                         INSTALL_RPATH_USE_LINK_PATH OFF)
   if(NOT MPILINT_SANITIZE)
     target_link_options(mpilint-${abi} PRIVATE -static-libstdc++ LINKER:-z,defs)
+    # zlib needs its large `crc32` only for the gzip format, which `uncompress` does not accept.
+    target_link_options(mpilint-${abi} PRIVATE LINKER:--defsym=crc32=adler32)
   endif()
 
   add_library(mpilint-sum-${abi} SHARED sum/Accumulator.cpp sum/Collectives.cpp)

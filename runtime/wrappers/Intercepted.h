@@ -32,6 +32,13 @@ template <class Type> Type fromWord(Word word) {
 /// For each role, the place of a call's first parameter that has it, from 1.
 using RolePlaces = std::array<std::uint8_t, std::size(mpilint::detail::roleTexts)>;
 
+constexpr RolePlaces placesIn(const CallInfo &info) {
+  RolePlaces places{};
+  for (std::uint8_t place = info.parameterCount; place > 0; --place)
+    places[static_cast<std::size_t>(info.roles[place - 1])] = place;
+  return places;
+}
+
 /// The arguments of a call by role, looked up as the program runs.
 class Arguments {
 public:
@@ -46,7 +53,11 @@ public:
       value = get<Type>(role);
     return has(role);
   }
-  template <class Type> void replace(Role role, Type value) const { wordOf(role) = toWord(value); }
+  /// Does nothing if the call has no argument with this role.
+  template <class Type> void replace(Role role, Type value) const {
+    if (has(role))
+      wordOf(role) = toWord(value);
+  }
 
   const CallInfo &info;
   Word *words;
@@ -98,10 +109,11 @@ struct ExportedFunction {
 /// For each call, its MPI_ and its PMPI_ function.
 inline constinit std::array<std::array<ExportedFunction, 2>, callCount> exportedFunctions{};
 
-/// `symbol` is the name by which the function was called.
+/// `symbol` is the name by which the function was called. `places` may be null.
 template <int Handler(const Intercepted &)>
-[[gnu::noinline]] int intercept(Call call, const char *symbol, Word *words,
-                                CallWithWords *callWithWords, Caller caller) {
+[[gnu::always_inline]] inline int intercept(Call call, const char *symbol, const RolePlaces *places,
+                                            Word *words, CallWithWords *callWithWords,
+                                            Caller caller) {
   const bool hasProfilingName = symbol[0] == 'P';
   ExportedFunction &exported = exportedFunctions[static_cast<std::size_t>(call)][hasProfilingName];
   void *native = exported.next.load(std::memory_order_acquire);
@@ -111,7 +123,8 @@ template <int Handler(const Intercepted &)>
     return callWithWords(native, words);
 
   const CallInfo &info = callInfo(call);
-  Intercepted intercepted{call,   info.mode,    caller, {info, exported.places, words},
+  Intercepted intercepted{call,   info.mode,
+                          caller, {info, places != nullptr ? *places : exported.places, words},
                           native, callWithWords};
   const bool hasRequest = intercepted.arguments.read(Role::NewRequest, intercepted.request);
   if (!isFollowing() || (hasRequest && intercepted.request == nullptr))
@@ -119,15 +132,36 @@ template <int Handler(const Intercepted &)>
   return Handler(intercepted);
 }
 
+template <int Handler(const Intercepted &)>
+[[gnu::noinline]] int interceptAny(Call call, const char *symbol, Word *words,
+                                   CallWithWords *callWithWords, Caller caller) {
+  return intercept<Handler>(call, symbol, nullptr, words, callWithWords, caller);
+}
+
+/// The calls that programs make most get a copy of the handler, compiled for their arguments.
+template <int Handler(const Intercepted &), Call TheCall, bool HasProfilingName>
+[[gnu::always_inline]] inline int interceptOne(const char *symbol, Word *words,
+                                               CallWithWords *callWithWords, Caller caller) {
+  using enum Call;
+  if constexpr (!HasProfilingName &&
+                (TheCall == Send || TheCall == Recv || TheCall == Isend || TheCall == Irecv)) {
+    static constexpr RolePlaces places = placesIn(callInfo(TheCall));
+    return intercept<Handler>(TheCall, symbol, &places, words, callWithWords, caller);
+  } else {
+    return interceptAny<Handler>(TheCall, symbol, words, callWithWords, caller);
+  }
+}
+
 } // namespace mpilint::wrappers
 
 #define MPILINT_WORD(Unused, N) toWord(argument##N)
 #define MPILINT_INTERCEPT_ONE(Handler, Symbol, Type, Name, Count)                                  \
-  MPILINT_EXPORT int Symbol(MPILINT_LIST_##Count(MPILINT_PARAMETER, Type)) {                       \
+  MPILINT_EXPORT __attribute__((flatten)) int Symbol(                                              \
+      MPILINT_LIST_##Count(MPILINT_PARAMETER, Type)) {                                             \
     using namespace mpilint::wrappers;                                                             \
     Word words[] = {MPILINT_LIST_##Count(MPILINT_WORD, )};                                         \
-    return intercept<Handler>(mpilint::Call::Name, #Symbol, words, callWithWords<decltype(Type)>,  \
-                              MPILINT_CALLER());                                                   \
+    return interceptOne < Handler, mpilint::Call::Name,                                            \
+           #Symbol[0] == 'P' > (#Symbol, words, callWithWords<decltype(Type)>, MPILINT_CALLER());  \
   }
 #define MPILINT_INTERCEPT_BOTH(Handler, Symbol, Name, Count)                                       \
   MPILINT_INTERCEPT_ONE(Handler, Symbol, P##Symbol, Name, Count)                                   \

@@ -86,8 +86,7 @@ int start(const Intercepted &intercepted, const MessageCall &call, std::span<Env
       (call.receive.rank == MPI_PROC_NULL || envelopes.back().direction == Direction::Receive)) {
     // With no peers, the library checks the other arguments and gives the status of an empty side.
     intercepted.arguments.replace(Role::Destination, MPI_PROC_NULL);
-    if (call.receives)
-      intercepted.arguments.replace(Role::Source, MPI_PROC_NULL);
+    intercepted.arguments.replace(Role::Source, MPI_PROC_NULL);
     const int result = intercepted.passOn();
     return result != MPI_SUCCESS ? result
                                  : sendByPolling(intercepted.arguments.info.base, call.send,
