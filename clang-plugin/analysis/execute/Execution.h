@@ -124,6 +124,7 @@ struct Execution {
     std::vector<std::uint64_t> sentNumbers;
     bool sendsInLoop = false;
     bool receivesInLoop = false;
+    bool asksForRank = false;
     /// The entry paths that guard the collectives, or `none` for any other guard.
     std::vector<PathId> latches;
     State exitState;

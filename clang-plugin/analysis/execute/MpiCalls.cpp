@@ -205,6 +205,7 @@ void writeOutputs(Execution &run, const CallInfo &info, PathId comm, CallFrame &
       if (info.base == Call::Comm_rank) {
         run.values[value].number = mixHash(number, members == run.paths.world ? 0 : members);
         run.values[value].meaning = Meaning::Rank;
+        run.trace.asksForRank = true;
       }
       break;
     case Role::Status:
@@ -302,7 +303,7 @@ void addEvent(Execution &run, Event event, Lane lane, const Instruction &call) {
 void require(Execution &run, ValueId value, PathId comm, Role role, TrailId chain,
              Assumptions assumes) {
   const Known &known = run.values[value].known;
-  if (known.constant)
+  if (known.constant || (role == Role::Root && isInterRoot(run, value)))
     return;
   // The fault is then that of the wrapper's caller.
   if (known.entry != none && run.paths[known.entry].kind == Path::Kind::Local &&

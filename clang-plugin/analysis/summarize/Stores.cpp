@@ -39,7 +39,9 @@ void recordStore(Execution &run, PathId path, ValueId value, bool isOwn) {
 void recordRankStore(Execution &run, const Slot &rank) {
   const SymbolId name = run.paths.lastName(rank.path);
   const Meaning meaning = run.values[rank.value].meaning;
-  if (name == none || (meaning != Meaning::Rank && meaning != Meaning::RankOrNone))
+  // As in `if (size > 1) id = rank`, where the other way leaves what was there.
+  const bool mayBeRank = run.trace.asksForRank && rank.recordedNames == 0;
+  if (name == none || (meaning != Meaning::Rank && meaning != Meaning::RankOrNone && !mayBeRank))
     return;
   for (const Leaf &leaf : run.values.leavesOf(rank.value, {run.flow.end()})) {
     if (leaf.kind != Leaf::Kind::Source || leaf.path == none)
