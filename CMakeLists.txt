@@ -43,9 +43,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # GCC 12 reports an impossible overlap in "literal" + std::string.
   target_compile_options(mpilint-common INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
-# The runtime must load no library for it, and needs no locale.
+# The runtime must load no library for it.
 target_link_libraries(mpilint-common INTERFACE fmt::fmt-header-only)
-target_compile_definitions(mpilint-common INTERFACE "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 
 include(cmake/FindMpis.cmake)
 if(NOT MPILINT_RUNTIME_ONLY)

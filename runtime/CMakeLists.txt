@@ -12,9 +12,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
   # GCC would clear and copy small structures with `rep`, which costs more than the rest of a wrapper.
   target_compile_options(mpilint-runtime-options INTERFACE -mstringop-strategy=libcall)
 endif()
-# The runtime prints no floating-point numbers. Its copy of fmt has other names than the tools' has.
+# The runtime prints no floating-point numbers, and needs no locale. So that this copy of fmt is not
+# mixed up with that of the tools, it has other names.
 target_compile_definitions(mpilint-runtime-options INTERFACE
   FMT_USE_FLOAT=0 FMT_USE_DOUBLE=0 FMT_USE_LONG_DOUBLE=0 FMT_USE_INT128=0
+  "FMT_STATIC_THOUSANDS_SEPARATOR=','"
   "FMT_BEGIN_NAMESPACE=namespace fmt { inline namespace integers {" "FMT_END_NAMESPACE=} }")
 # Every rank maps all of it, so only what runs in each call is compiled for speed.
 file(GLOB hot agreement/CollectiveScope.cpp agreement/Communicator.cpp agreement/LeaderLink.cpp

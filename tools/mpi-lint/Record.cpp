@@ -6,8 +6,7 @@
 #include "tools/output/Formats.h"
 #include "tools/support/Failure.h"
 
-#include <iomanip>
-#include <sstream>
+#include <fmt/chrono.h>
 
 namespace mpilint {
 
@@ -36,12 +35,10 @@ std::string render(const Report &report, const Invocation &invocation) {
 std::string listJobs(const std::vector<LocalJob> &jobs) {
   std::string text =
       fmt::format("{} live jobs on this node; 'mpi-lint status JOB' shows one:\n", jobs.size());
-  for (const LocalJob &job : jobs) {
-    const auto startedAt = static_cast<std::time_t>(job.startedAt);
-    std::ostringstream time;
-    time << std::put_time(std::localtime(&startedAt), "%F %T");
-    text += fmt::format("  {}  {}  {:>6} ranks  {}\n", job.id, time.str(), job.ranks, job.program);
-  }
+  for (const LocalJob &job : jobs)
+    text += fmt::format("  {}  {:%F %T}  {:>6} ranks  {}\n", job.id,
+                        fmt::localtime(static_cast<std::time_t>(job.startedAt)), job.ranks,
+                        job.program);
   return text;
 }
 
