@@ -106,8 +106,12 @@ int main(int argc, char **argv) {
   for (int thread = 0; thread < threads; thread++)
     scripts[thread] = prepare(argv[1], atoi(argv[2]), thread);
   feclearexcept(FE_ALL_EXCEPT);
-  if (threads > 1)
+  if (threads > 1) {
+    // In MPICH 4.0, the first such call of any thread changes the status of all later null peers.
+    MPI_Sendrecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, NULL, 0, MPI_INT, MPI_PROC_NULL, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     pthread_create(&second, NULL, play, scripts[1]);
+  }
   play(scripts[0]);
   // The libraries' own timers are inexact.
   fprintf(scripts[0]->log, "flags %d\n", fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT));
