@@ -168,6 +168,10 @@ Selection selectCommands(const Invocation &invocation) {
     if (!database.empty())
       selection.shown.push_back(resolve(operand));
   }
+  // Files that are no part of that program only borrow its flags.
+  if (std::ranges::none_of(resolved, [&](const fs::path &file) { return selection.shows(file); }))
+    selection.commands.erase(selection.commands.begin(),
+                             selection.commands.begin() + std::ssize(database));
   return selection;
 }
 
