@@ -29,7 +29,7 @@ bool starterCarriesOn(const Solver &solver, const ConcurrentCall &thread) {
         return true;
     }
     const FunctionId callee = calleeOf(solver.program, starter, call);
-    if (callee != none && !solver.summary(callee)->collectives.lanes.empty())
+    if (callee != none && !solver.summaries.of(callee).collectives.lanes.empty())
       return true;
   }
   return true;

@@ -78,7 +78,7 @@ ProjectLines findHandMade(const Solver &solver) {
             : "rank-dependent";
     std::vector<const char *> roles(function.parameterCount, "_");
     bool returnsData = false;
-    for (const Effect &effect : solver.summary(id)->effects) {
+    for (const Effect &effect : solver.summaries.of(id, Record::Part::Whole).effects) {
       const Path &root = solver.paths[solver.paths[effect.path].root];
       if (root.kind != Path::Kind::Local || effect.value.leaves.empty() ||
           solver.paths[effect.path].fields > 0)
@@ -97,7 +97,8 @@ ProjectLines findHandMade(const Solver &solver) {
 } // namespace
 
 std::string inferConventions(Program program, const Project &project) {
-  Solver solver(program, project, {});
+  RecordCache cache;
+  Solver solver(program, project, {}, cache);
   solver.solve();
   std::string text = "# Proposed by 'mpi-lint infer'. Keep the lines that are right.\n";
   const auto add = [&](const char *heading, const ProjectLines &lines) {

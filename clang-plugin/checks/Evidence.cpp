@@ -57,7 +57,7 @@ std::string Evidence::text(const Function &function, ExprId id, unsigned depth) 
 
 std::vector<Site> Evidence::callsOf(TrailId chain) const {
   std::vector<Step> steps;
-  solver_.trails.appendSteps(chain, steps);
+  solver_.summaries.appendSteps(chain, steps);
   std::vector<Site> calls;
   for (const Step &step : steps)
     if (instruction(step.site).where.file != none)
@@ -106,7 +106,7 @@ void Evidence::explainCalls(const std::vector<Site> &calls, std::vector<Note> &n
 std::vector<Step> Evidence::causeOf(const Witness &witness) const {
   std::vector<Step> steps;
   for (const TrailId trail : witness.trails)
-    solver_.trails.appendSteps(trail, steps);
+    solver_.summaries.appendSteps(trail, steps);
   llvm::erase_if(steps, [&](const Step &step) {
     return step.site.position >= program_.functions[step.site.function].code.size() ||
            instruction(step.site).where.file == none;

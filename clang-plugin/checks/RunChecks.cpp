@@ -25,7 +25,7 @@ std::vector<CollectiveFunction> listCollectiveFunctions(const Solver &solver,
   std::vector<CollectiveFunction> list;
   for (FunctionId id = 0; id < solver.program.functions.size(); ++id) {
     const Function &function = solver.program.functions[id];
-    const Collectives &collectives = solver.summary(id)->collectives;
+    const Collectives collectives = solver.summaries.of(id).collectives;
     // Conditions on the way do not matter here, however many there are.
     const auto isFarFetched = [](const AssumptionInfo &info) { return isDoubtful(info.id); };
     if (function.implicit || collectives.lanes.empty() ||
@@ -35,7 +35,7 @@ std::vector<CollectiveFunction> listCollectiveFunctions(const Solver &solver,
     if (!project.excludes(place.file))
       list.push_back(
           {place, solver.program.nameOf(id), collectives.always,
-           evidence.calleeName(solver.trails.last(collectives.lanes.front().chain).site)});
+           evidence.calleeName(solver.summaries.lastStep(collectives.lanes.front().chain).site)});
   }
   sortUnique(list);
   return list;
@@ -45,13 +45,14 @@ std::vector<CollectiveFunction> listCollectiveFunctions(const Solver &solver,
 
 std::string listSummaries(Program program, const Project &project,
                           llvm::function_ref<bool(const std::string &)> isWanted) {
-  Solver solver(program, project, {});
+  RecordCache cache;
+  Solver solver(program, project, {}, cache);
   solver.solve();
   std::vector<std::pair<Place, std::string>> texts;
   for (FunctionId id = 0; id < program.functions.size(); ++id)
     if (const Place place = program.place(program.functions[id].where);
         !program.functions[id].implicit && isWanted(place.file))
-      texts.emplace_back(place, summaryText(program, solver.paths, id, *solver.summary(id)));
+      texts.emplace_back(place, summaryText(program, solver.paths, id, solver.summaries.of(id, Record::Part::Whole)));
   sortUnique(texts);
   std::string all;
   for (const auto &[place, text] : texts)
@@ -60,14 +61,14 @@ std::string listSummaries(Program program, const Project &project,
 }
 
 Results runChecks(Program program, const Project &project, CheckSet checks,
-                  bool listVaryingBranches) {
+                  bool listVaryingBranches, RecordCache *cache) {
   Results results;
   results.findings = std::move(program.localFindings);
   if (checks.has(Check::DirectMpiCall))
     checkDirectMpiCall(program, project, results.findings);
 
-  Solver solver(program, project,
-                {checks.has(Check::MaybeDivergent) || listVaryingBranches, listVaryingBranches});
+  RecordCache empty;
+  Solver solver(program, project, {checks.has(Check::MaybeDivergent) || listVaryingBranches, listVaryingBranches}, cache ? *cache : empty);
   solver.solve();
   checkDivergence(solver, checks, results.findings);
   checkCollectiveInTask(solver, results.findings);

@@ -1,6 +1,7 @@
 // The entry point of the analysis: from lowered units to findings.
 #pragma once
 
+#include "clang-plugin/analysis/store/RecordCache.h"
 #include "clang-plugin/ir/Program.h"
 #include "clang-plugin/project/CheckList.h"
 #include "clang-plugin/project/Project.h"
@@ -38,7 +39,8 @@ struct Results {
 std::string listSummaries(Program program, const Project &project,
                           llvm::function_ref<bool(const std::string &)> isWanted);
 
+/// A `cache` must have been filled under the same models.
 Results runChecks(Program program, const Project &project, CheckSet checks,
-                  bool listVaryingBranches = false);
+                  bool listVaryingBranches = false, RecordCache *cache = nullptr);
 
 } // namespace mpilint

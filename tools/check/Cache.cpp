@@ -71,8 +71,16 @@ Cache::Cache(const Invocation &invocation) : folder_(chooseFolder(invocation)) {
 }
 
 fs::path Cache::pathOf(const ParseJob &job) const {
-  std::string key = fmt::format("{} {}", version_, joinCommand({job.directory, job.file}));
-  key += joinCommand(job.flags);
+  return pathOf(fmt::format("{} {}{}", version_, joinCommand({job.directory, job.file}),
+                            joinCommand(job.flags)));
+}
+
+// The solver trusts its records, so they never pass from one build of it to another.
+fs::path Cache::pathOfRecords(std::string_view name) {
+  return pathOf(fmt::format("records {} {}", hashOfFile("/proc/self/exe"), name));
+}
+
+fs::path Cache::pathOf(std::string_view key) const {
   XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
   // pruneCache touches only files with this prefix.
   return folder_ / fmt::format("llvmcache-{:016x}{:016x}", hash.high64, hash.low64);
@@ -127,13 +135,35 @@ const llvm::StringSet<> &Cache::listing(llvm::StringRef folder) {
   return entry->second;
 }
 
-void Cache::store(const ParseJob &job, std::string_view entry) {
+std::string_view Cache::findRecords(std::string_view name) {
+  if (folder_.empty())
+    return {};
+  auto file = llvm::MemoryBuffer::getFile(pathOfRecords(name).string(), false, false);
+  if (!file)
+    return {};
+  records_ = std::move(*file);
+  const llvm::StringRef entry = records_->getBuffer();
+  return numberAt(entry) == hashOf(entry.substr(digits)) ? entry.substr(digits) : "";
+}
+
+void Cache::storeRecords(std::string_view name, const RecordCache &records) {
+  if (folder_.empty() || records.made() == 0)
+    return;
+  std::string entry(digits, ' ');
+  records.appendTo(entry);
+  fmt::format_to(entry.data(), "{:016x}", hashOf(std::string_view(entry).substr(digits)));
+  write(pathOfRecords(name), entry);
+}
+
+void Cache::store(const ParseJob &job, std::string_view entry) { write(pathOf(job), entry); }
+
+void Cache::write(const fs::path &file, std::string_view entry) {
   if (folder_.empty() || !writable_)
     return;
   try {
     std::error_code reportedByTheWrite;
     fs::create_directories(folder_, reportedByTheWrite);
-    replaceFile(pathOf(job), entry);
+    replaceFile(file, entry);
   } catch (const Failure &failure) {
     writable_ = false;
     fmt::print(stderr, "mpi-lint: note: going on without the cache: {}\n", failure.what());

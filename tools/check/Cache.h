@@ -2,10 +2,12 @@
 // same.
 #pragma once
 
+#include "clang-plugin/analysis/store/RecordCache.h"
 #include "tools/check/Flags.h"
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 #include <map>
 
@@ -33,6 +35,11 @@ public:
 
   std::optional<std::string> findUnit(const ParseJob &job);
   void store(const ParseJob &job, std::string_view entry);
+  /// What the solver made of a program when it was last checked, or nothing. `name` tells the
+  /// program from others, and holds all else that the records depend on. The view lasts as long as
+  /// the cache.
+  std::string_view findRecords(std::string_view name);
+  void storeRecords(std::string_view name, const RecordCache &records);
   /// Removes the entries that were used longest ago, once the folder is too large.
   void prune() const;
 
@@ -40,7 +47,10 @@ public:
   static std::optional<std::string_view> unitOf(std::string_view entry);
 
 private:
+  fs::path pathOf(std::string_view key) const;
   fs::path pathOf(const ParseJob &job) const;
+  fs::path pathOfRecords(std::string_view name);
+  void write(const fs::path &file, std::string_view entry);
   bool stillHolds(llvm::StringRef dependencies);
   std::uint64_t hashOfFile(llvm::StringRef path);
   const llvm::StringSet<> &listing(llvm::StringRef folder);
@@ -48,6 +58,7 @@ private:
   fs::path folder_;
   std::string version_;
   bool writable_ = true;
+  std::unique_ptr<llvm::MemoryBuffer> records_;
   llvm::StringMap<std::uint64_t> hashes_;
   llvm::StringMap<llvm::StringSet<>> listings_;
 };

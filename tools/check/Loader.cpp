@@ -41,14 +41,14 @@ void sortLargestFirst(std::vector<std::size_t> &indices, const std::vector<Parse
 } // namespace
 
 LoadedProgram loadProgram(const std::vector<ParseJob> &jobs, const Invocation &invocation,
-                          const ProgressBar &progress) {
+                          Cache &cache, const ProgressBar &progress) {
   LoadedProgram loaded;
   auto fail = [&](const ParseJob &job, const std::string &why) {
     fmt::print(stderr, "mpi-lint: error: '{}' is not checked: {}\n", displayPath(job.file), why);
     loaded.failures.push_back(noteOnFile(job.file, "not checked: " + why));
   };
 
-  Cache cache(invocation);
+  
   std::vector<std::optional<std::string>> units(jobs.size());
   std::vector<std::size_t> missing;
   for (std::size_t i = 0; i < jobs.size(); ++i)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clang-plugin/ir/Program.h"
+#include "tools/check/Cache.h"
 #include "tools/check/Flags.h"
 #include "tools/check/Progress.h"
 
@@ -23,6 +24,6 @@ struct LoadedProgram {
 };
 
 LoadedProgram loadProgram(const std::vector<ParseJob> &jobs, const Invocation &invocation,
-                          const ProgressBar &progress);
+                          Cache &cache, const ProgressBar &progress);
 
 } // namespace mpilint

@@ -138,7 +138,8 @@ int check(const Invocation &invocation) {
   Sources sources(invocation.root, files);
 
   ProgressBar progress;
-  LoadedProgram loaded = loadProgram(plan.jobs, invocation, progress);
+  Cache cache(invocation);
+  LoadedProgram loaded = loadProgram(plan.jobs, invocation, cache, progress);
   outcome.failures = std::move(loaded.failures);
   outcome.filesChecked = loaded.files;
   auto parsed = Clock::now();
@@ -153,13 +154,19 @@ int check(const Invocation &invocation) {
     writeOutput(invocation.output, text);
     return outcome.failures.empty() ? Clean : Failed;
   }
-  Results results = runChecks(std::move(loaded.program), project, checks);
+  const std::string programName =
+      fmt::format("{} {} {}", plan.jobs.front().file.string(), project.modelFingerprint(),
+                  checks.has(Check::MaybeDivergent));
+  RecordCache records(cache.findRecords(programName));
+  Results results = runChecks(std::move(loaded.program), project, checks, false, &records);
   progress.clear();
+  cache.storeRecords(programName, records);
   if (invocation.verbose)
-    fmt::print(stderr, "mpi-lint: {} parsed and {} cached in {:.2}; solved in {:.2}\n",
+    fmt::print(stderr, "mpi-lint: {} parsed and {} cached in {:.2}; solved in {:.2}, with {} of {} summaries cached\n",
                plan.jobs.size() - loaded.cached, loaded.cached,
                std::chrono::duration<double>(parsed - started),
-               std::chrono::duration<double>(Clock::now() - parsed));
+               std::chrono::duration<double>(Clock::now() - parsed),
+               records.used() - records.made(), records.used());
 
   keepShown(results, selection);
   takeResults(std::move(results), invocation, outcome);

@@ -32,6 +32,9 @@ Balance::Balance(const Paths &paths, FunctionId id, const Function &function, co
     }
   }
   std::partial_sum(firstOccurrence_.begin(), firstOccurrence_.end(), firstOccurrence_.begin());
+  for (BlockId block = flow.end(); block-- > 0;)
+    if (flow[block].reached)
+      backwards_.push_back(block);
   for (BlockId block = 0; block < flow.size(); ++block) {
     if (!flow[block].isBranch() || conditions[block] == none)
       continue;
@@ -72,7 +75,7 @@ Balance::View Balance::viewOf(PathId comm) {
       if (const Lane *lane = occurrence.laneOf(comm); lane || comm == none)
         own = own.then(lane ? lane->sequence : occurrence.collectives.sequence);
     const bool returnsToLoop =
-        flow_[at].doomed == flow_[0].doomed && flow_[at].successors != std::array{none, none};
+        flow_[at].doomed == flow_[0].doomed && !flow_[at].isDeadEnd();
     view.countBefore[at + 1] = view.countBefore[at] + (!own.empty() && returnsToLoop);
   }
   follow(view, nullptr);
@@ -91,9 +94,9 @@ void Balance::follow(View &view, Outcomes assumed) {
   bool hasNewHead = true;
   for (int sweep = 0; sweep < 3 && std::exchange(hasNewHead, false); ++sweep) {
     budget_ -= flow_.size();
-    for (BlockId at = flow_.end(); at-- > 0;) {
-      const Block &block = flow_[at];
-      const std::optional<bool> outcome = assumed && block.isBranch() ? assumed(at) : std::nullopt;
+    for (const BlockId at : backwards_) {
+ const Block &block = flow_[at];
+ const std::optional<bool> outcome = assumed && block.isBranch() ? assumed(at) : std::nullopt;
       std::optional<Sequence> rest;
       for (const std::uint32_t side : {0U, 1U}) {
         const BlockId next = block.successors[side];
@@ -308,7 +311,10 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
   const bool isOneSided = first == join || second == join;
   if (isEqual && !isOneSided && (join == none || sequences[0] == view.from[join]))
     return;
-  if (isEqual && isOneSided && firstOccurrence_[branch + 1] >= firstOccurrence_[join])
+  const auto isOnLane = [&](const Occurrence &call) { return call.laneOf(view.comm) != nullptr; };
+  if (isEqual && isOneSided &&
+      (join <= branch || std::none_of(occurrences_.begin() + firstOccurrence_[branch + 1],
+                                      occurrences_.begin() + firstOccurrence_[join], isOnLane)))
     return;
 
   std::array<Arm, 2> arms{scan(view.comm, branch, first), scan(view.comm, branch, second)};

@@ -121,6 +121,8 @@ private:
   const std::vector<ValueId> &conditions_;
   std::vector<bool> endsInOrder_;
   std::vector<std::uint32_t> firstOccurrence_;
+  /// The blocks that can run, the last first, without the end.
+  std::vector<BlockId> backwards_;
   View all_;
   std::vector<View> lanes_;
   /// By communicator: the views in which no allocation fails, and in which nothing does.

@@ -8,9 +8,9 @@ namespace mpilint {
 bool Balance::isOnEveryPath(llvm::function_ref<bool(const Occurrence &)> counts) const {
   std::vector<bool> always(flow_.size(), true);
   always[flow_.end()] = false;
-  for (BlockId at = flow_.end(); at-- > 0;)
+  for (const BlockId at : backwards_)
     always[at] = llvm::any_of(occurrencesIn(at), counts) ||
-                 (flow_[at].successors != std::array{none, none} &&
+                 (!flow_[at].isDeadEnd() &&
                   llvm::all_of(flow_[at].successors, [&](BlockId next) {
                     return !flow_.isKept(at, next) || always[next];
                   }));

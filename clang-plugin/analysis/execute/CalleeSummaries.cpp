@@ -35,7 +35,7 @@ ValueId mapLeaves(Execution &run, const Leaves &leaves, std::uint64_t number, Ca
     } else {
       if (leaf.kind == Leaf::Kind::Source && leaf.path != none) {
         leaf.path = run.paths.members(mapPlace(run, leaf.path, frame).path);
-        number = mixHash(number, leaf.path == run.paths.world ? 0 : leaf.path);
+        number = mixHash(number, run.paths.hashOf(leaf.path));
       }
       if (leaf.kind == Leaf::Kind::Membership ? !mayBeSubgroup(run, leaf.uniformOn)
                                               : leaf.path == run.paths.self)
@@ -66,7 +66,7 @@ ValueId mapOutcome(Execution &run, const Outcome &outcome, CallFrame &frame) {
         target.picker,
         outcome.picker.empty() ? none : mapLeaves(run, outcome.picker, 0x91c, frame));
     if (!outcome.known.constant)
-      value.number = mixHash(value.number, target.path);
+      value.number = mixHash(value.number, run.paths.hashOf(target.path));
   }
   return id;
 }
@@ -267,17 +267,12 @@ Collectives mapCollectives(Execution &run, const Collectives &theirs, CallFrame 
     lane.chain = run.trails.join(called, lane.chain);
     auto *same =
         llvm::find_if(ours.lanes, [&](const Lane &known) { return known.comm == lane.comm; });
-    if (same == ours.lanes.end()) {
+    if (same == ours.lanes.end())
       ours.lanes.push_back(lane);
-      continue;
-    }
-    same->sequence = same->sequence.then(lane.sequence);
-    if (lane.assumes < same->assumes)
-      std::tie(same->assumes, same->chain) = std::tie(lane.assumes, lane.chain);
-    same->kinds |= lane.kinds;
-    same->loops |= lane.loops;
-    same->waits |= lane.waits;
+    else
+      same->absorb(lane);
   }
+
   const bool keptAll = llvm::all_of(theirs.lanes, [&](const Lane &lane) {
     return mapCommunicator(run, lane.comm, frame) != none;
   });

@@ -63,8 +63,13 @@ struct Execution {
   explicit Execution(const Task &task);
 
   Site site() const { return {id, position}; }
+  std::uint64_t identityOf(SymbolId symbol) const { return prepared.identities.ofSymbol(symbol); }
+  /// One that no other function uses, and one that no other instruction does.
+  std::uint64_t ownNumber(std::uint64_t salt) const {
+    return mixHash(identityOf(function.symbol), salt);
+  }
   std::uint64_t uniqueNumber(std::uint64_t salt = 0) const {
-    return mixHash(mixHash(id, position), salt);
+    return mixHash(ownNumber(position), salt);
   }
 
   const PreparedProgram &prepared;

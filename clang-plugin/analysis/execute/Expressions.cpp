@@ -44,7 +44,7 @@ ValueId source(Execution &run, Step::Kind kind, PathId comm, Assumptions assumes
     return run.values.add(run.uniqueNumber());
   const ValueId value =
       run.values.leaf({.path = members, .assumes = assumes},
-                      symbol != none ? mixHash(0xdec, symbol) : run.uniqueNumber(0x50));
+                      symbol != none ? mixHash(0xdec, run.identityOf(symbol)) : run.uniqueNumber(0x50));
   run.values[value].step = {kind, run.site(), symbol};
   run.values[value].mayBeNegative = kind == Step::Kind::Received || kind == Step::Kind::Declared;
   return value;
@@ -94,7 +94,7 @@ Reference deref(Execution &run, ValueId pointer) {
   const bool isNull =
       value.known.target == none || run.paths[value.known.target].kind == Path::Kind::Handle;
   return {isNull ? run.paths.fresh(value.known.constant ? run.uniqueNumber(pointer)
-                                                        : mixHash(value.number, run.id))
+                                                        : run.ownNumber(value.number))
                  : value.known.target,
           value.picker, value.pointsToMany, value.element};
 }
@@ -131,7 +131,7 @@ ValueId loadPlace(Execution &run, ExprId id) {
   const SymbolId name = nameOf(place);
   switch (run.prepared.models.variable(name)) {
   case ModelRole::Uniform:
-    return run.values.add(mixHash(0xdec, name));
+    return run.values.add(mixHash(0xdec, run.identityOf(name)));
   case ModelRole::RankDependent:
     return source(run, Step::Kind::Declared, none, {}, name);
   case ModelRole::Rank: {
@@ -157,7 +157,7 @@ ValueId evaluate(Execution &run, ExprId id) {
     const std::string &name = run.prepared.program.symbols[expr.a].name;
     if (name == "MPI_COMM_WORLD" || name == "MPI_COMM_SELF")
       return run.values.pointerTo(name == "MPI_COMM_WORLD" ? run.paths.world : run.paths.self);
-    const ValueId handle = run.values.constant(mixHash(0x4a, expr.a) >> 1);
+    const ValueId handle = run.values.constant(run.identityOf(expr.a));
     run.values[handle].known.target = run.paths.root(Path::Kind::Handle, expr.a);
     return handle;
   }

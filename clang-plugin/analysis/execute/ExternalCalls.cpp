@@ -64,7 +64,7 @@ void executeComputation(Execution &run, SymbolId callee, const FunctionModel &mo
   // The C++ library takes by reference what it updates.
   const bool keepsOutputs = run.prepared.program.symbols[callee].name.starts_with("std::");
   const Assumptions ofFile = assumeIf(model.opensFile, Assumption::OwnFile);
-  ValueId inputs = run.values.add(mixHash(0x57d, callee));
+  ValueId inputs = run.values.add(mixHash(0x57d, run.identityOf(callee)));
   if (frame.object != none)
     inputs = run.values.mix(inputs, digestOf(run, frame.object));
   llvm::SmallVector<Reference, 2> outputs;
@@ -141,7 +141,7 @@ void executeUnknown(Execution &run, SymbolId callee, CallFrame &frame) {
   if (told.name.empty() || told.isAmbiguous || frame.call.has(Instruction::ReturnsObject))
     return;
   const ValueId own = source(run, Step::Kind::Named, none, Assumption::Name, callee);
-  run.values[own].number = run.uniqueNumber(callee);
+  run.values[own].number = run.uniqueNumber(0x4a3);
   if (arguments.empty() || !arguments.back().isOutputBuffer())
     setResult(run, frame.call, own);
   else
@@ -178,7 +178,7 @@ bool executeModel(Execution &run, const FunctionModel &model, SymbolId callee, C
   const bool mayBeSerial = model.collective == ModelCollective::IfParallel && !isParallel;
   if (run.isFinalRun && canWaitOn(run, comm) && model.collective != ModelCollective::No &&
       (!mayBeSerial || run.memory.isEntry(comm))) {
-    const Event event{.kind = mixHash(0x30de1, callee),
+    const Event event{.kind = mixHash(0x30de1, run.identityOf(callee)),
                       .comm = comm,
                       .chain = run.trails.single({Step::Kind::Called, run.site()}),
                       .arguments = {}};
@@ -208,7 +208,7 @@ bool executeModel(Execution &run, const FunctionModel &model, SymbolId callee, C
       return source(run, Step::Kind::Declared, carrier == none ? none : comm);
     case ModelRole::Rank: {
       const ValueId rank = source(run, Step::Kind::Rank, carrier == none ? none : comm);
-      run.values[rank].number = mixHash(mixHash(0xdec, callee), comm);
+      run.values[rank].number = mixHash(run.identityOf(callee), run.paths.hashOf(comm));
       run.values[rank].meaning = Meaning::Rank;
       return rank;
     }

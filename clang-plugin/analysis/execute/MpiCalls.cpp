@@ -203,7 +203,7 @@ void writeOutputs(Execution &run, const CallInfo &info, PathId comm, CallFrame &
       // A neighbour may be MPI_PROC_NULL.
       run.values[value].mayBeNegative = comm != none && info.base != Call::Comm_rank;
       if (info.base == Call::Comm_rank) {
-        run.values[value].number = mixHash(number, members == run.paths.world ? 0 : members);
+        run.values[value].number = mixHash(number, run.paths.hashOf(members));
         run.values[value].meaning = Meaning::Rank;
         run.trace.asksForRank = true;
       }
@@ -218,7 +218,7 @@ void writeOutputs(Execution &run, const CallInfo &info, PathId comm, CallFrame &
     case Role::Size:
       // The parts of a split are often of one size.
       value = run.values.mix(
-          uniformOn(run, comm, mixHash(number, members), Assumption::OtherCommunicator), inputs);
+          uniformOn(run, comm, mixHash(number, run.paths.hashOf(members)), Assumption::OtherCommunicator), inputs);
       if (info.base == Call::Comm_size && !run.paths.isSubgroup(comm))
         run.values[value].meaning = Meaning::RankCount;
       break;

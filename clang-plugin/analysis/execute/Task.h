@@ -9,7 +9,7 @@ namespace mpilint {
 class SummarySource {
 public:
   /// Null while a recursive function has none yet.
-  virtual const Summary *summary(FunctionId function) const = 0;
+  const Summary *summary(FunctionId function) { return summary(function, {}); }
   /// One that takes the context as given. Null if that is past a limit.
   virtual const Summary *summary(FunctionId function, const Context &context) = 0;
 

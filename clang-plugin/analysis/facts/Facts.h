@@ -82,7 +82,9 @@ struct Facts {
   /// A value for an input of a callee.
   struct Passed {
     SummaryId callee = none;
-    Input input;
+    /// As in `Input`.
+    PathId path = none;
+    PathId comm = none;
     Origins origins;
     std::uint32_t counterpart = none;
   };

@@ -6,7 +6,7 @@
 
 namespace mpilint {
 
-Paths::Paths() {
+Paths::Paths(std::span<const std::uint64_t> identities) : identities_(identities) {
   world = group(Group::Kind::World, none, 0);
   self = group(Group::Kind::Self, none, 1);
   unnamed = fresh(0);
@@ -26,6 +26,8 @@ PathId Paths::intern(PathId parent, Path::Kind kind, std::uint32_t index) {
       path.hasDeref = outer.hasDeref || kind == Path::Kind::Deref;
       path.root = outer.root;
     }
+    path.hash = mixHash(hashOf(parent) + static_cast<unsigned>(kind),
+                        Path::namesSymbol(kind) ? identities_[index] : index);
     paths_.push_back(path);
   }
   return found->second;
@@ -44,7 +46,7 @@ PathId Paths::child(PathId parent, Path::Kind kind, std::uint32_t index) {
   if (kind == Path::Kind::Deref && paths_[parent].pointee != 0)
     return paths_[parent].pointee;
   const PathId path =
-      intern(paths_[parent].length < maxLength ? parent : fresh(mixHash(parent, 0)), kind, index);
+      intern(paths_[parent].length < maxLength ? parent : fresh(hashOf(parent)), kind, index);
   if (kind == Path::Kind::Deref)
     paths_[parent].pointee = path;
   return path;
@@ -118,10 +120,12 @@ PathId Paths::makeCell(PathId path, unsigned names) {
 }
 
 PathId Paths::group(Group::Kind kind, PathId parent, std::uint64_t site, bool isOneOfMany) {
-  const auto [found, isNew] = groupIds_.try_emplace(mixHash(site, parent) >> 1);
+  const std::uint64_t hash = mixHash(site, hashOf(parent));
+  const auto [found, isNew] = groupIds_.try_emplace(hash >> 1);
   if (isNew) {
     found->second = root(Path::Kind::Group, groups_.size());
-    groups_.push_back({kind, parent, isOneOfMany});
+    paths_[found->second].hash = hash;
+    groups_.push_back({kind, parent, isOneOfMany, site});
   }
   return found->second;
 }

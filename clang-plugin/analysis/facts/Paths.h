@@ -30,6 +30,11 @@ struct Path {
     Deref,
   };
 
+  static constexpr bool namesSymbol(Kind kind) {
+    return kind == Kind::Global || kind == Kind::Function || kind == Kind::Handle ||
+           kind == Kind::Field;
+  }
+
   Kind kind;
   std::uint8_t length = 0;
   std::uint8_t fields = 0;
@@ -43,6 +48,8 @@ struct Path {
   /// Remembered, since they are asked for all the time. Zero until then.
   PathId pointee = 0;
   std::array<PathId, 2> cells{};
+  /// The same in every table.
+  std::uint64_t hash = 0;
 };
 
 struct Group {
@@ -59,15 +66,22 @@ struct Group {
   PathId parent = none;
   /// Whether it stands for all the communicators of an array.
   bool isOneOfMany = false;
+  /// Tells it from the others with that parent.
+  std::uint64_t site = 0;
 };
 
 class Paths {
 public:
-  Paths();
+  /// `identities` has a number for each symbol.
+  explicit Paths(std::span<const std::uint64_t> identities);
 
   const Path &operator[](PathId path) const { return paths_[path]; }
   Path::Kind rootKind(PathId path) const { return paths_[paths_[path].root].kind; }
 
+  std::uint64_t hashOf(PathId path) const { return path == none ? 0 : paths_[path].hash; }
+
+  /// A root or a step, taken as it is.
+  PathId intern(PathId parent, Path::Kind kind, std::uint32_t index);
   PathId root(Path::Kind kind, std::uint32_t index);
   /// A path that grows too long starts again from a Fresh root.
   PathId child(PathId parent, Path::Kind kind, std::uint32_t index = 0);
@@ -105,10 +119,11 @@ public:
   PathId unnamed = none;
 
 private:
-  PathId intern(PathId parent, Path::Kind kind, std::uint32_t index);
+  
   PathId cellOf(PathId path, unsigned names);
   PathId makeCell(PathId path, unsigned names);
 
+  std::span<const std::uint64_t> identities_;
   std::vector<Path> paths_;
   llvm::DenseMap<std::uint64_t, PathId> ids_;
   std::vector<PathId> locals_;

@@ -13,7 +13,8 @@
 
 namespace mpilint {
 
-/// That of a function's general summary is the function's own.
+/// In the whole program, that of a function's general summary is the function's own. While one
+/// function is analysed, it counts the summaries that this function has asked for.
 using SummaryId = std::uint32_t;
 
 /// One thing that a value depends on.
@@ -111,6 +112,18 @@ struct Lane {
   /// Whether the communicator is one of an array.
   bool indexed = false;
   bool waits = true;
+
+  /// Takes in a lane that has turned out to be on the same communicator.
+  void absorb(const Lane &other) {
+    sequence = sequence.then(other.sequence);
+    if (other.assumes < assumes) {
+      assumes = other.assumes;
+      chain = other.chain;
+    }
+    kinds |= other.kinds;
+    loops |= other.loops;
+    waits |= other.waits;
+  }
 };
 
 struct Collectives {

@@ -41,43 +41,40 @@ struct Step {
   bool isBranch() const { return kind == Kind::Chosen || kind == Kind::Counted; }
 };
 
+/// Those of the one function that is being analysed.
 class Trails {
 public:
-  TrailId single(Step step) {
-    links_.add(Link{step, false});
-    return links_.size() - 1;
-  }
+  struct Link {
+    enum class Kind : std::uint8_t {
+      Step,
+      Join,     ///< Trail `first`, and then trail `second`.
+      Borrowed, ///< Of the trails that summary `first` holds, the one with number `second`.
+    };
 
+    Kind kind = Kind::Step;
+    Step step;
+    std::uint32_t first = none;
+    std::uint32_t second = none;
+  };
+
+  const Link &operator[](TrailId trail) const { return links_[trail]; }
+  std::size_t size() const { return links_.size(); }
+
+  TrailId single(Step step) { return add({Link::Kind::Step, step}); }
+  TrailId borrow(std::uint32_t summary, std::uint32_t number) {
+    return add({Link::Kind::Borrowed, {}, summary, number});
+  }
   TrailId join(TrailId first, TrailId second) {
     if (first == none || second == none)
       return first == none ? second : first;
-    links_.add(Link{{.site = {first, second}, .symbol = lastOf(second)}, true});
-    return links_.size() - 1;
+    return add({Link::Kind::Join, {}, first, second});
   }
-
-  void appendSteps(TrailId trail, std::vector<Step> &steps) const {
-    for (std::vector<TrailId> stack{trail}; trail != none && !stack.empty();) {
-      const Link &link = links_[stack.back()];
-      stack.pop_back();
-      if (link.isJoin)
-        stack.insert(stack.end(), {link.step.site.position, link.step.site.function});
-      else
-        steps.push_back(link.step);
-    }
-  }
-
-  const Step &last(TrailId trail) const { return links_[lastOf(trail)].step; }
 
 private:
-  TrailId lastOf(TrailId trail) const {
-    return links_[trail].isJoin ? links_[trail].step.symbol : trail;
+  TrailId add(const Link &link) {
+    links_.add(link);
+    return links_.size() - 1;
   }
-
-  /// A join keeps its two halves in the site, and its last step in the symbol.
-  struct Link {
-    Step step;
-    bool isJoin;
-  };
 
   Pool<Link> links_;
 };

@@ -3,6 +3,7 @@
 
 #include "clang-plugin/analysis/program/CallGraph.h"
 #include "clang-plugin/analysis/program/HandMade.h"
+#include "clang-plugin/analysis/program/Identities.h"
 #include "clang-plugin/analysis/program/RankVariables.h"
 
 namespace mpilint {
@@ -18,6 +19,7 @@ struct PreparedProgram {
   const CallGraph calls;
   const RankVariables rankVariables;
   const llvm::DenseMap<FunctionId, Family> handMade;
+  const Identities identities;
 
   bool isSerial(FunctionId function) const { return function < serial.size() && serial[function]; }
 };

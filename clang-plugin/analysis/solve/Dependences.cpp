@@ -56,7 +56,7 @@ void Dependences::link(const Summary &summary, Facts facts, bool hasUnseenCaller
     addEdges(required.origins, summary.id, sinks_.back().vertex, counterpart(required.counterpart));
   }
   for (const Facts::Passed &passed : facts.passed)
-    addEdges(passed.origins, summary.id, input(passed.callee, passed.input.path, passed.input.comm),
+    addEdges(passed.origins, summary.id, input(passed.callee, passed.path, passed.comm),
              counterpart(passed.counterpart));
   for (const Facts::Store &store : facts.stores) {
     addEdges(store.origins, summary.id, cell(store.cell, store.isOwn ? Part::Own : Part::Passed),

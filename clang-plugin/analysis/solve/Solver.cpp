@@ -7,38 +7,31 @@
 
 namespace mpilint {
 
-Solver::Solver(Program &program, const Project &project, Wanted wanted)
-    : prepared(program, project), wanted_(wanted), summaries_(program.functions.size()),
-      isRecursive_(summaries_.size()), isSettled_(summaries_.size()),
-      nextSpecial_(summaries_.size()) {}
+Solver::Solver(Program &program, const Project &project, Wanted wanted, RecordCache &cache)
+    : prepared(program, project),
+      summaries(prepared, paths, wanted, cache, std::bind_front(&Solver::link, this)),
+      isRecursive_(program.functions.size()) {}
 
-std::unique_ptr<Summary> Solver::analyze(FunctionId function, SummaryId id, const Context &context,
-                                         Purpose purpose) {
-  auto [made, facts] =
-      summarize({prepared, *this, paths, trails, function, context, purpose, wanted_});
-  made.id = id;
-  if (purpose != Purpose::Draft) {
-    for (const auto &[callee, fate] : facts.statuses)
-      statusUses_[callee].emplace_back(function, fate);
-    llvm::append_range(concurrentCalls, facts.concurrentCalls);
-    if (facts.gaveUp)
-      refused.push_back(function);
-    // The callers within a cycle may have seen only a draft.
-    const bool hasUnseenCallers =
-        purpose == Purpose::General &&
-        (isRecursive_[function] ||
-         (prepared.calls.callers(function).empty() && !program.isMain(function)));
-    dependences.link(made, std::move(facts), hasUnseenCallers);
-  }
-  return std::make_unique<Summary>(std::move(made));
+void Solver::link(FunctionId function, Purpose purpose, const Summary &summary, Facts facts) {
+  for (const auto &[callee, fate] : facts.statuses)
+    statusUses_[callee].emplace_back(function, fate);
+  llvm::append_range(concurrentCalls, facts.concurrentCalls);
+  if (facts.gaveUp)
+    refused.push_back(function);
+  // The callers within a cycle may have seen only a draft.
+  const bool hasUnseenCallers =
+      purpose == Purpose::General &&
+      (isRecursive_[function] ||
+       (prepared.calls.callers(function).empty() && !program.isMain(function)));
+  dependences.link(summary, std::move(facts), hasUnseenCallers);
 }
 
 // Drafts stand in for the calls that close a cycle. One is redone when a callee turns out to be
 // collective, when that is beyond doubt, and when it holds on every path, so that each is known all
 // the way round.
 void Solver::draft(const std::vector<FunctionId> &cycle) {
-  const auto standing = [&](FunctionId function) {
-    const Collectives &made = summaries_[function]->collectives;
+  const auto standingOf = [&](FunctionId function) {
+    const Collectives made = summaries.of(function).collectives;
     if (made.lanes.empty())
       return 0U;
     if (isDoubtful(made.lanes.front().assumes))
@@ -47,16 +40,18 @@ void Solver::draft(const std::vector<FunctionId> &cycle) {
   };
   std::deque<FunctionId> pending(cycle.begin(), cycle.end());
   llvm::DenseSet<FunctionId> isPending(cycle.begin(), cycle.end());
+  llvm::DenseMap<FunctionId, unsigned> standings;
   llvm::DenseMap<FunctionId, unsigned> announced;
   for (; !pending.empty(); pending.pop_front()) {
     const FunctionId function = pending.front();
     isPending.erase(function);
-    summaries_[function] = analyze(function, function, {}, Purpose::Draft);
-    if (standing(function) <= announced[function])
+    summaries.update(function, Purpose::Draft);
+    const unsigned standing = standings[function] = standingOf(function);
+    if (standing <= announced[function])
       continue;
-    announced[function] = standing(function);
+    announced[function] = standing;
     for (const FunctionId caller : prepared.calls.callers(function))
-      if (summaries_[caller] && standing(caller) < standing(function) &&
+      if (standings.contains(caller) && standings.lookup(caller) < standing &&
           isPending.insert(caller).second)
         pending.push_back(caller);
   }
@@ -68,27 +63,11 @@ void Solver::solve() {
       draft(component.functions);
     for (const FunctionId function : component.functions) {
       isRecursive_[function] = component.recursive;
-      summaries_[function] = analyze(function, function, {}, Purpose::General);
-      isSettled_[function] = true;
+      summaries.update(function, Purpose::General);
     }
   }
   dependences.solve();
   followStatuses();
-}
-
-const Summary *Solver::summary(FunctionId function, const Context &context) {
-  constexpr unsigned maxDepth = 6;
-  if (context.empty() || !isSettled_[function])
-    return summary(function);
-  for (const auto &[known, version] : special_[function])
-    if (known == context)
-      return version.get();
-  if (specialDepth_ >= maxDepth)
-    return nullptr;
-  ++specialDepth_;
-  std::unique_ptr<Summary> version = analyze(function, nextSpecial_++, context, Purpose::Special);
-  --specialDepth_;
-  return special_[function].emplace_back(context, std::move(version)).second.get();
 }
 
 void Solver::followStatuses() {

@@ -207,7 +207,7 @@ void collectDemands(Execution &run, const Balance *balance) {
       origins.push_back({Origin::Kind::CellIfCut, cell, demand.use.comm,
                          demand.assumes | ifMerged(run, demand.place, demand.use.comm)});
     if (!origins.empty() && run.purpose != Purpose::Draft)
-      run.facts.passed.push_back({demand.callee, demand.input, std::move(origins),
+      run.facts.passed.push_back({demand.callee, demand.input.path, demand.input.comm, std::move(origins),
                                   counterpartOf(run, demand.use, balance)});
   }
 }

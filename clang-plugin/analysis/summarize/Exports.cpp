@@ -43,12 +43,12 @@ void markReplacedEntries(Execution &run, Assumptions assumes) {
   if (run.trace.occurrences.empty())
     return;
   for (const Slot &slot : run.trace.exitState) {
-    if (!run.memory.isEntry(slot.path) || run.paths.cell(slot.path) == none)
+    if (!run.values[slot.value].isChoice || !run.memory.isEntry(slot.path) ||
+ run.paths.cell(slot.path) == none)
       continue;
     const ValueId before = run.memory.initial(slot.path);
     const ValueId reduction = run.values.reductionIn(slot.value);
     if (reduction != none && run.values[reduction].sent != none &&
-        run.values[slot.value].isChoice &&
         !run.values.isMadeFrom(run.values[reduction].sent, before))
       run.values[before].leaf.assumes = assumes;
   }
@@ -161,7 +161,7 @@ void exportMemory(Execution &run) {
           leaf.assumes |= Assumption::AgreedByHand;
     if (slot->like != none)
       effect.like =
-          isVisible(run, slot->like) ? slot->like : run.paths.fresh(mixHash(run.id, slot->like));
+          isVisible(run, slot->like) ? slot->like : run.paths.fresh(run.ownNumber(slot->like));
     const PathId cell = run.paths.cell(slot->path);
     effect.recordedNames = cell == none ? 0 : cell == run.paths.ownedCell(slot->path) ? 1 : 2;
     if (run.paths.rootKind(slot->path) == Path::Kind::Global)
@@ -177,6 +177,21 @@ void exportMemory(Execution &run) {
     });
   });
   run.summary.colours.resize(std::min(run.summary.colours.size(), maxColours));
+}
+
+// Were a number to tell where in the function its value is made, any edit there would change the
+// summaries of all callers. Those of ranks and colours have to match across functions.
+void renumberEffects(Execution &run) {
+  llvm::SmallDenseMap<std::uint64_t, std::uint64_t, 16> numbers;
+  for (Effect &effect : run.summary.effects) {
+    std::uint64_t &number = effect.value.number;
+    const std::uint64_t key = Values::keyOf(number);
+    const auto isColour = [&](const Colour &colour) { return Values::keyOf(colour.number) == key; };
+    if ((effect.value.meaning != Meaning::None && effect.value.meaning != Meaning::NewObject) ||
+        llvm::any_of(run.summary.colours, isColour))
+      continue;
+    number = numbers.try_emplace(number >> 1, ~run.ownNumber(~numbers.size())).first->second;
+  }
 }
 
 // A logger that aborts from some level on, or an exit routine that finalises only on success.
@@ -217,6 +232,7 @@ void exportEffects(Execution &run) {
   markReplacedEntries(run, Assumption::AgreedByHand);
   exportMemory(run);
   markReplacedEntries(run, {});
+  renumberEffects(run);
   steerExits(run);
 }
 

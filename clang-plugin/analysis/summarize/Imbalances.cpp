@@ -5,11 +5,47 @@
 #include "clang-plugin/analysis/execute/Expressions.h"
 #include "clang-plugin/analysis/summarize/Statuses.h"
 
+#include "clang-plugin/analysis/facts/Policy.h"
 #include "clang-plugin/analysis/idioms/Idioms.h"
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <llvm/ADT/MapVector.h>
+
 namespace mpilint::execution {
+
+// In an object library, each call may name a few more, most of them of unknown origin.
+void mergeSurplusLanes(Execution &run) {
+  constexpr std::size_t maxLanes = 12;
+  using Standing = std::tuple<bool, bool, Assumptions>;
+  llvm::MapVector<PathId, Standing> standings;
+  for (const Occurrence &occurrence : run.trace.occurrences)
+    for (const Lane &lane : occurrence.collectives.lanes) {
+      const Standing standing{isDoubtful(lane.assumes),
+                              run.paths.rootKind(run.paths.members(lane.comm)) == Path::Kind::Fresh,
+                              lane.assumes};
+      Standing &best = standings.insert({lane.comm, standing}).first->second;
+      best = std::min(best, standing);
+    }
+  if (standings.size() <= maxLanes)
+    return;
+
+  auto kept = standings.takeVector();
+  llvm::stable_sort(kept, llvm::less_second());
+  kept.truncate(maxLanes - 1);
+  for (Occurrence &occurrence : run.trace.occurrences) {
+    std::optional<Lane> surplus;
+    llvm::erase_if(occurrence.collectives.lanes, [&](const Lane &lane) {
+      if (llvm::is_contained(llvm::make_first_range(kept), lane.comm))
+        return false;
+      surplus ? surplus->absorb(lane) : void(surplus = lane);
+      return true;
+    });
+    if (surplus)
+      occurrence.collectives.lanes.emplace_back(*surplus).comm =
+          run.paths.fresh(run.ownNumber(0x5a9));
+  }
+}
 
 void addImbalances(Execution &run, Balance &balance) {
   const std::vector<Imbalance> imbalances = balance.findImbalances();

@@ -56,7 +56,7 @@ void recordStatusUses(Execution &run) {
       note(tested, PassesOn);
     for (const BlockId arm : run.flow[at].successors)
       if (arm != none && run.flow[arm].doomed &&
-          (!run.flow[at].doomed || run.flow[arm].successors == std::array{none, none}))
+          (!run.flow[at].doomed || run.flow[arm].isDeadEnd()))
         note(tested, EndsJob);
       else if (arm == at + 1 && returnsStatus(run, arm, at))
         note(tested, PassesOn);

@@ -17,6 +17,7 @@ Summarized summarize(const Task &task) {
 
   std::optional<Balance> balance;
   if (!run.trace.occurrences.empty()) {
+    mergeSurplusLanes(run);
     balance.emplace(run.paths, run.id, run.function, run.flow, run.trace.occurrences, run.values,
                     run.trace.conditions, run.trace.endsInOrder);
     addImbalances(run, *balance);
@@ -28,6 +29,8 @@ Summarized summarize(const Task &task) {
   if (task.purpose == Purpose::General)
     collectStores(run);
   recordStatusUses(run);
+  llvm::sort(run.facts.cut);
+  run.facts.cut.erase(std::unique(run.facts.cut.begin(), run.facts.cut.end()), run.facts.cut.end());
   return {std::move(run.summary), std::move(run.facts)};
 }
 

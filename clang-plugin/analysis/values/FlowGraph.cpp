@@ -94,7 +94,7 @@ void FlowGraph::findJoins() {
     for (const BlockId next : blocks_[at].successors)
       if (isKept(at, next))
         graph[at].push_back(next);
-    if (blocks_[at].reached && blocks_[at].successors == std::array{none, none})
+    if (blocks_[at].reached && blocks_[at].isDeadEnd())
       graph[at].push_back(end());
   }
   for (const auto [at, join] : llvm::enumerate(findPostDominators(graph, end())))

@@ -42,6 +42,7 @@ struct Block {
   /// The earlier branches that directly decide whether it runs.
   llvm::SmallVector<Side, 1> guards;
 
+  bool isDeadEnd() const { return successors[0] == none && successors[1] == none; }
   bool isBranch() const { return successors[0] != none && successors[1] != none; }
 };
 

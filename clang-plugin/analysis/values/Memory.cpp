@@ -30,7 +30,7 @@ ValueId Memory::initial(PathId path) {
   const auto [found, isNew] = initials_.try_emplace(path);
   if (!isNew)
     return found->second;
-  const std::uint64_t number = mixHash(0xe7, path);
+  const std::uint64_t number = mixHash(0xe7, paths_.hashOf(path));
   for (const auto &[bound, known] : context_)
     if (bound == path)
       return found->second = known.constant ? values_.constant(*known.constant)

@@ -56,7 +56,7 @@ ValueId Values::constant(std::int64_t value) {
 }
 
 ValueId Values::pointerTo(PathId target) {
-  const ValueId id = add(mixHash(0xadd, target));
+  const ValueId id = add(mixHash(0xadd, paths_.hashOf(target)));
   values_[id].known.target = target;
   return id;
 }
