@@ -57,6 +57,8 @@ public:
   /// The branches whose other arm makes the same collectives as this block's. If one varies, each
   /// arm runs on its own ranks, and what varies in one may well be equal to what the other uses.
   llvm::ArrayRef<BlockId> counterparts(BlockId block) const { return counterparts_[block]; }
+  /// What the branches from `first` on must let happen for `block` to run.
+  Assumptions conditionsOf(BlockId block, BlockId first = 0) const;
   /// Whether the work outgrew its limit, so that some branches were left out.
   bool gaveUp() const { return budget_ < 0; }
 
@@ -107,8 +109,7 @@ private:
   /// Returns whether they are all that lie before `stop`.
   bool collectLeading(BlockId start, BlockId stop, std::vector<Event> &events);
   bool isOnEveryPath(llvm::function_ref<bool(const Occurrence &)> counts) const;
-  /// What the branches from `first` on must let happen for `block` to run.
-  Assumptions conditionsOf(BlockId block, BlockId first = 0) const;
+  
   Lane summarizeLane(const View &view) const;
   Site siteOf(BlockId branch) const { return {id_, flow_[branch].end - 1}; }
 

@@ -18,6 +18,11 @@ const Summary *chooseSummary(Execution &run, FunctionId callee, CallFrame &frame
   const Summary *general = run.callees.summary(callee);
   if (!general || (!run.isFinalRun && run.flow[run.block].inLoop))
     return general;
+  const auto isUnknownFile = [&](PathId handle) {
+    return llvm::any_of(general->collectives.lanes, [&](const Lane &lane) {
+      return lane.assumes.includes(Assumption::UnknownFile) && run.paths[lane.comm].parent == handle;
+    });
+  };
   Context context;
   for (const PathId path : general->steering) {
     const ValueId value = mapValue(run, path, frame);
@@ -36,6 +41,8 @@ const Summary *chooseSummary(Execution &run, FunctionId callee, CallFrame &frame
       context.emplace_back(path, Known{.constant = passed.known.constant});
     else if (target != none && run.paths[target].kind == Path::Kind::Function)
       context.emplace_back(path, Known{.constant = {}, .target = target});
+    else if (run.paths.groupOf(target) && isUnknownFile(path))
+      context.emplace_back(path, Known{.constant = {}, .entry = path});
     else if (run.paths[path].fields == 0 || run.paths[path].kind == Path::Kind::Field)
       steerBy(run, value);
   }

@@ -119,6 +119,7 @@ struct Execution {
     std::vector<Demand> demands;
     std::vector<PendingSink> sinks;
     std::vector<std::pair<BlockId, Forwarded>> forwarded;
+    std::vector<std::pair<BlockId, Belief>> beliefs;
     std::vector<Status> statuses;
     std::vector<PathId> serialObjects;
     /// For each block, the first value made in it.

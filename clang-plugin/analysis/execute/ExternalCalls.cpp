@@ -2,6 +2,7 @@
 #include "clang-plugin/analysis/execute/ExternalCalls.h"
 
 #include "clang-plugin/analysis/execute/CalleeSummaries.h"
+#include "clang-plugin/analysis/execute/Calls.h"
 #include "clang-plugin/analysis/execute/Communicators.h"
 #include "clang-plugin/analysis/execute/Expressions.h"
 #include "clang-plugin/analysis/execute/MpiCalls.h"
@@ -186,6 +187,8 @@ bool executeModel(Execution &run, const FunctionModel &model, SymbolId callee, C
              {.sequence = Sequence::of(event.kind),
               .assumes = assumeIf(mayBeSerial, Assumption::UnknownFile)},
              frame.call);
+    if (mayBeSerial)
+      steerBy(run, carrier);
     for (std::size_t i = 0; i < arguments.size() && !mayBeSerial; ++i)
       if (model.parameter(i) == ModelRole::MustAgree)
         require(run,

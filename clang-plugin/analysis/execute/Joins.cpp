@@ -27,10 +27,14 @@ ValueId chooserAt(Execution &run, ValueId branches, PathId path, llvm::ArrayRef<
       llvm::any_of(choices, [&](ValueId choice) { return run.values[choice].isPossibleStore; });
   if (counts && !isPossible)
     return run.values.counting(branches);
-  if (run.paths.lastName(path) == none)
-    return branches;
-  return run.values.assuming(branches, isPossible ? Assumption::PossibleStore
-                                                  : Assumption::StoredUnderBranch);
+  const auto isConstant = [&](ValueId choice) { return run.values.isAmongConstants(choice); };
+  const bool isUpdate = choices.size() == 2 && (run.values.isUpdateOf(choices[0], choices[1]) ||
+                                                run.values.isUpdateOf(choices[1], choices[0]));
+  const Assumptions assumes =
+      assumeIf(run.paths.lastName(path) != none,
+               isPossible ? Assumption::PossibleStore : Assumption::StoredUnderBranch) |
+      assumeIf(!isUpdate && !llvm::all_of(choices, isConstant), Assumption::UnknownChange);
+  return assumes.empty() ? branches : run.values.assuming(branches, assumes);
 }
 
 void closeLoop(Execution &run, BlockId head) {
@@ -44,7 +48,11 @@ void closeLoop(Execution &run, BlockId head) {
         run.values[latest].number == run.values[value.inputs.front()].number)
       continue;
     const bool counts = run.values.growsFrom(latest, carried.value);
-    value.inputs.append({chooserAt(run, carried.loopExit, carried.path, latest, counts), latest});
+    const llvm::SmallVector<ValueId, 2> choices{latest, carried.value};
+    value.inputs.append(
+        {chooserAt(run, carried.loopExit, carried.path,
+                   llvm::ArrayRef(choices).take_front(run.values.isAmongConstants(latest) ? 1 : 2), counts),
+         latest});
     value.accumulates |= counts;
     value.isPossibleStore |= run.values[latest].isPossibleStore;
     value.isOneOfSeveral |= value.known.target != run.values[latest].known.target;
@@ -192,7 +200,9 @@ ValueId mergeValues(Execution &run, llvm::ArrayRef<std::pair<BlockId, ValueId>> 
   const bool counts = run.flow[run.block].inLoop && choices.size() == 2 &&
                       (run.values.growsFrom(choices[0], choices[1]) ||
                        run.values.growsFrom(choices[1], choices[0]));
-  return run.values.oneOf(choices, chooserAt(run, gate, path, choices, counts), number);
+  const ValueId merged = run.values.oneOf(choices, chooserAt(run, gate, path, choices, counts), number);
+  run.values[merged].alternatives = choices.size();
+  return merged;
 }
 
 /// Whether the way from `from` is taken only where the pointer that leads to `path` is null.
@@ -305,11 +315,11 @@ ValueId decision(Execution &run, BlockId branch) {
   if (isNew && run.trace.conditions[branch] != none) {
     const ValueId condition = run.trace.conditions[branch];
     const ValueId value = found->second = run.values.add(run.values[condition].number, condition);
-    // `if (rank < n % size)` deals out shares, which are data. `if (rank == 0)` picks a role.
-    if (!run.values[condition].dependsOnRankAlone())
-      run.values[value].leaf.assumes = {Assumption::ChosenByBranch, Assumption::LocalBranch};
-    else if (run.values[condition].op != Operator::Less || run.values[condition].subject != none)
-      run.values[value].leaf.assumes = Assumption::ChosenByBranch;
+    // Shares are data like any other, whereas `if (rank == 0)` picks a role.
+    if (!run.values.dealsOutShares(condition))
+      run.values[value].leaf.assumes =
+          assumeIf(!run.values[condition].dependsOnRankAlone(), Assumption::LocalBranch) |
+          Assumption::ChosenByBranch;
     run.values[value].step = {Step::Kind::Chosen, {run.id, run.flow[branch].end - 1}};
   }
   return found->second;

@@ -77,8 +77,9 @@ void requireArguments(Execution &run, const CallInfo &info, PathId comm, TrailId
     require(run, sent, comm, Role::SendBuffer, chain);
   }
   const TrailId reduced = run.trails.single({Step::Kind::Reduced, run.site()});
+  // With a count for each rank, the buffer is a share of an array, and says nothing of one value.
   if (info.family != Family::Scatter && info.family != Family::Alltoall &&
-      info.family != Family::Neighbor)
+      info.family != Family::Neighbor && !info.has(Role::RecvCounts))
     believeLocal(
         run, run.memory.load(deref(run, isInPlace ? argument(Role::RecvBuffer) : sent).path),
         info.has(Role::Op) ? std::optional(knownArgument(run, argument(Role::Op))) : std::nullopt,
@@ -349,10 +350,8 @@ void believeLocal(Execution &run, ValueId value, std::optional<Known> operation,
     run.facts.stores.push_back(
         {cell, cell != run.paths.cell(entry), {{.assumes = assumes, .trail = trail}}, isSum});
   if (cell == run.paths.cell(entry) && run.paths.rootKind(entry) == Path::Kind::Local &&
-      llvm::none_of(run.summary.beliefs, [&](const Belief &known) {
-        return known.entry == entry && known.operation == operation;
-      }))
-    run.summary.beliefs.push_back({entry, operation, trail});
+      run.isFinalRun)
+ run.trace.beliefs.push_back({run.block, {entry, operation, trail}});
 }
 
 void storeAgreed(Execution &run, Reference to, Slot slot) {

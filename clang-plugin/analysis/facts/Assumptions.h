@@ -49,12 +49,14 @@ public:
   }
   constexpr Assumptions operator|(Assumptions other) const { return other |= *this; }
 
-  /// For two parts of one way. To go through a second field, or a second branch, assumes more.
+  /// For two parts of one way. To go through a second field, join or branch assumes more.
   constexpr Assumptions then(Assumptions next) const {
     const Assumptions branches{Assumption::LocalBranch, Assumption::Counted};
     Assumptions both = *this | next;
     if (includes(Assumption::MergedField) && next.includes(Assumption::MergedField))
       both |= Assumption::FieldChain;
+    if (includes(Assumption::OnePath) && next.includes(Assumption::OnePath))
+      both |= Assumption::SeveralPaths;
     if (hasAnyOf(branches) && next.hasAnyOf(branches))
       both |= Assumption::BranchChain;
     return both;

@@ -196,7 +196,7 @@ struct Summary {
   std::vector<PathId> steering;
 };
 
-/// Known entry values.
+/// Known entry values. One that is known only as itself is a handle to a parallel file.
 using Context = std::vector<std::pair<PathId, Known>>;
 
 } // namespace mpilint

@@ -16,7 +16,11 @@ Assumptions routineDifference(const IdiomScope &scope, const Imbalance &imbalanc
       (branch.inLoop && imbalance.callBlock != none && scope.flow[imbalance.callBlock].inLoop &&
        (!scope.values.outcomeIfZero(condition) ||
         scope.values[scope.values.subjectOf(condition)].picker != none));
-  return assumeIf(scope.values.outcomeIfZero(condition).has_value(), Assumption::NullTest) |
+  const Operator op = scope.values[condition].op;
+  const bool isEquality =
+      (op == Operator::Equal || op == Operator::NotEqual) && !scope.values.outcomeIfZero(condition);
+  return assumeIf(isEquality, Assumption::Equality) |
+         assumeIf(scope.values.outcomeIfZero(condition).has_value(), Assumption::NullTest) |
          assumeIf(isPerItem, Assumption::RoutineDifference);
 }
 

@@ -57,34 +57,40 @@ std::uint64_t describeBases(const Program &program, SymbolId id) {
 }
 
 std::uint64_t describeCode(const PreparedProgram &prepared, FunctionId id,
-                           std::span<const std::uint64_t> symbols) {
+                           std::span<const std::uint64_t> symbols, std::vector<std::uint64_t> &words) {
   const Program &program = prepared.program;
   const Function &function = program.functions[id];
   std::uint64_t hash = symbols[function.symbol];
   mixIn(hash, prepared.isSerial(id), prepared.calls.callers(id).empty(),
         prepared.models.dynamicType != none, function.locals.size(), function.exprs.size(),
         function.arguments.size());
+  
+  // One pass over plain words is much faster than a step of the hash for each.
+  words.clear();
+  const auto add = [&](std::uint64_t high, std::uint32_t low) { words.push_back(high << 32 | low); };
   for (const auto [local, name] : llvm::enumerate(function.locals))
-    mixIn(hash, name.empty(), prepared.rankVariables.ofLocal(id, local));
-
+    add(name.empty(), static_cast<unsigned>(prepared.rankVariables.ofLocal(id, local)));
   for (const Expr &expr : function.exprs) {
     const bool isSymbol = expr.kind == Expr::Kind::Global || expr.kind == Expr::Kind::Handle ||
                           expr.kind == Expr::Kind::Function;
-    mixIn(hash, expr.kind, expr.op, isSymbol ? symbols[expr.a] : expr.a,
-          expr.kind == Expr::Kind::Field ? symbols[expr.b] : expr.b);
+    const bool isField = expr.kind == Expr::Kind::Field;
+    add(static_cast<unsigned>(expr.kind) << 8 | static_cast<unsigned>(expr.op),
+        isSymbol ? 0 : expr.a);
+    words.push_back(isSymbol ? symbols[expr.a] : isField ? symbols[expr.b] : expr.b);
   }
   for (const Argument &argument : function.arguments)
-    mixIn(hash, argument.value, argument.use);
+    add(argument.value, argument.use);
   for (const Instruction &at : function.code) {
     const bool isCall = at.kind == Instruction::Kind::Call;
-    mixIn(hash, at.kind, at.marks, at.flags, at.place, at.value, at.object, at.firstArgument,
-          at.argumentCount, at.jump,
-          isCall && at.otherwise != none ? symbols[program.functions[at.otherwise].symbol]
-                                         : at.otherwise);
-    if (isCall || at.kind == Instruction::Kind::Throw)
-      mixIn(hash, prepared.calls.unwinds(id, at));
+    add(static_cast<unsigned>(at.kind) << 24 | unsigned{at.marks} << 16 | at.flags, at.place);
+    add(at.value, at.object);
+    add(at.firstArgument, at.argumentCount);
+    add(at.jump, (isCall || at.kind == Instruction::Kind::Throw) && prepared.calls.unwinds(id, at));
+    words.push_back(isCall && at.otherwise != none ? symbols[program.functions[at.otherwise].symbol]
+                                                   : at.otherwise);
   }
-  return hash;
+  return mixHash(hash, llvm::xxh3_64bits({reinterpret_cast<const std::uint8_t *>(words.data()),
+                                          words.size() * sizeof words[0]}));
 }
 
 } // namespace
@@ -97,8 +103,9 @@ Identities::Identities(const PreparedProgram &prepared) {
     symbols_.push_back(mixHash(describeSymbol(prepared, id), describeBases(program, id)) >> 1);
     byIdentity_.try_emplace(symbols_.back(), id);
   }
+  std::vector<std::uint64_t> words;
   for (FunctionId id = 0; id < program.functions.size(); ++id)
-    code_.push_back(describeCode(prepared, id, symbols_));
+    code_.push_back(describeCode(prepared, id, symbols_, words));
 }
 
 } // namespace mpilint

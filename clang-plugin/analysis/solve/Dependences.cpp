@@ -19,7 +19,7 @@ VertexId Dependences::cell(PathId path, Part part) {
     const PathId whole = paths_[path].parent;
     for (const PathId piece :
          {whole, paths_.child(whole, Path::Kind::Item), paths_.child(whole, Path::Kind::Size)})
-      edges_.push_back({cell(piece),
+      edges_.add(Edge{cell(piece),
                         vertex,
                         {.assumes = assumeIf(paths_[piece].kind == Path::Kind::Item,
                                              Assumption::MergedElements)}});
@@ -39,7 +39,7 @@ void Dependences::addEdges(const Origins &origins, SummaryId summary, VertexId t
                           : origin.kind == Origin::Kind::Input
                               ? input(summary, origin.path, origin.comm)
                               : cell(origin.path);
-    edges_.push_back({from, to, origin, counterpart});
+    edges_.add(Edge{from, to, origin, counterpart});
   }
 }
 
@@ -107,7 +107,7 @@ void Dependences::connectCells() {
   }
 
   const auto connect = [&](VertexId from, VertexId to, Assumptions assumes) {
-    edges_.push_back({from, to, {.assumes = assumes}});
+    edges_.add(Edge{from, to, {.assumes = assumes}});
   };
   for (const PathId path : known) {
     const PathId general = paths_.cell(path);
@@ -182,20 +182,35 @@ Assumptions Dependences::assumptionsOf(const Origin &origin) const {
                             Assumption::OtherCommunicator);
 }
 
+void Dependences::indexEdges() {
+  const auto counts = [&](const Edge &edge) {
+    return edge.origin.kind != Origin::Kind::CellIfCut ||
+           cut_.contains(paths_.lastName(edge.origin.path));
+  };
+  std::vector<bool> isKept(edges_.size());
+  firstLeaving_.assign(vertexCount_ + 1, 0);
+  for (std::uint32_t at = 0; at < edges_.size(); ++at)
+    if (Edge &edge = edges_[at]; counts(edge)) {
+      edge.origin.assumes = assumptionsOf(edge.origin);
+      isKept[at] = true;
+      ++firstLeaving_[edge.from];
+    }
+  std::partial_sum(firstLeaving_.begin(), firstLeaving_.end(), firstLeaving_.begin());
+  leaving_.resize(firstLeaving_.back());
+  for (std::uint32_t at = edges_.size(); at-- > 0;)
+    if (isKept[at])
+      leaving_[--firstLeaving_[edges_[at].from]] = at;
+}
+
 void Dependences::solve() {
   connectCells();
   for (const auto &[rank, comm] : ranksIn_)
     if (gridParts_.contains(comm))
       coordinates_.insert(rank);
-  std::erase_if(edges_, [&](const Edge &edge) {
-    return edge.origin.kind == Origin::Kind::CellIfCut &&
-           !cut_.contains(paths_.lastName(edge.origin.path));
-  });
-  for (Edge &edge : edges_)
-    edge.origin.assumes = assumptionsOf(edge.origin);
+  indexEdges();
   for (auto &[sink, vertex] : sinks_)
     sink.assumes |= assumeIf(holds(sink.comm, Group::Kind::Inter), Assumption::Intercommunicator);
-  llvm::stable_sort(edges_, [](const Edge &a, const Edge &b) { return a.from < b.from; });
+  
   propagate();
 
   const auto varies = [&](VertexId vertex) {
@@ -203,8 +218,8 @@ void Dependences::solve() {
     return found && !isDoubtful(found->assumes);
   };
   bool isExcused = false;
-  for (Edge &edge : edges_)
-    if (edge.counterpart != none && varies(edge.counterpart)) {
+  for (const std::uint32_t at : leaving_)
+ if (Edge &edge = edges_[at]; edge.counterpart != none && varies(edge.counterpart)) {
       edge.origin.assumes |= Assumption::Counterpart;
       isExcused = true;
     }
@@ -215,10 +230,6 @@ void Dependences::solve() {
 // Sets only grow along an edge, so taking the least first settles each way for good. A doubtful
 // way stays doubtful, and is of use only to a vertex that has no other.
 void Dependences::propagate() {
-  std::vector<std::uint32_t> firstEdge(vertexCount_ + 1);
-  for (const Edge &edge : edges_)
-    ++firstEdge[edge.from + 1];
-  std::partial_sum(firstEdge.begin(), firstEdge.end(), firstEdge.begin());
   ways_.clear();
   firstWay_.assign(vertexCount_, none);
 
@@ -247,11 +258,12 @@ void Dependences::propagate() {
     const std::uint32_t way = ways_.size();
     ways_.push_back(
         {step.assumes, step.edge, step.previous, std::exchange(firstWay_[vertex], way)});
-    for (std::uint32_t edge = firstEdge[vertex]; edge < firstEdge[vertex + 1]; ++edge) {
+    for (std::uint32_t at = firstLeaving_[vertex]; at < firstLeaving_[vertex + 1]; ++at) {
+ const std::uint32_t edge = leaving_[at];
       const Assumptions assumes = step.assumes.then(edges_[edge].origin.assumes);
       if (const Step next{isDoubtful(assumes), assumes, step.length + 1, edge, way};
-          isNews(edges_[edge].to, next))
-        queue.push(next);
+          (wantsDoubtful_ || !next.isDoubtful) && isNews(edges_[edge].to, next))
+ queue.push(next);
     }
   }
 }
@@ -275,8 +287,8 @@ std::optional<Witness> Dependences::witness(VertexId vertex, Assumptions others)
 
 std::vector<PathId> Dependences::summedCells() const {
   llvm::DenseSet<VertexId> summed;
-  for (const Edge &edge : edges_)
-    if (edge.from == source && edge.origin.assumes == Assumption::Summed)
+  for (std::uint32_t at = 0; at < firstLeaving_[source + 1]; ++at)
+ if (const Edge &edge = edges_[leaving_[at]]; edge.origin.assumes == Assumption::Summed)
       summed.insert(edge.to);
   std::vector<PathId> found;
   for (const auto &[key, vertex] : cells_)

@@ -24,7 +24,8 @@ public:
     VertexId vertex = none;
   };
 
-  Dependences(const Program &program, Paths &paths) : program_(program), paths_(paths) {}
+  Dependences(const Program &program, Paths &paths, bool wantsDoubtful)
+ : program_(program), paths_(paths), wantsDoubtful_(wantsDoubtful) {}
 
   /// `hasUnseenCallers`: objects may come with any history.
   void link(const Summary &summary, Facts facts, bool hasUnseenCallers);
@@ -64,12 +65,17 @@ private:
   bool holds(PathId comm, Group::Kind kind) const;
   bool mayBeSharedCoordinate(const Origin &origin) const;
   Assumptions assumptionsOf(const Origin &origin) const;
+  void indexEdges();
   void propagate();
 
   const Program &program_;
   Paths &paths_;
+  bool wantsDoubtful_;
   VertexId vertexCount_ = 1;
-  std::vector<Edge> edges_;
+  Pool<Edge> edges_;
+  /// The edges that count, by the vertex that they leave, and where those of each vertex start.
+  std::vector<std::uint32_t> leaving_;
+  std::vector<std::uint32_t> firstLeaving_;
   std::vector<LinkedSink> sinks_;
   llvm::DenseMap<std::pair<PathId, unsigned>, VertexId> cells_;
   llvm::DenseMap<std::tuple<SummaryId, PathId, PathId>, VertexId> inputs_;

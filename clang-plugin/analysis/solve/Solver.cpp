@@ -10,7 +10,7 @@ namespace mpilint {
 Solver::Solver(Program &program, const Project &project, Wanted wanted, RecordCache &cache)
     : prepared(program, project),
       summaries(prepared, paths, wanted, cache, std::bind_front(&Solver::link, this)),
-      isRecursive_(program.functions.size()) {}
+      dependences(program, paths, wanted.doubtful), isRecursive_(program.functions.size()) {}
 
 void Solver::link(FunctionId function, Purpose purpose, const Summary &summary, Facts facts) {
   for (const auto &[callee, fate] : facts.statuses)

@@ -21,7 +21,7 @@ public:
   const Models &models = prepared.models;
   Paths paths{prepared.identities.ofSymbols()};
   Summaries summaries;
-  Dependences dependences{program, paths};
+  Dependences dependences;
   std::vector<ConcurrentCall> concurrentCalls;
   /// Functions that were too large to check in full.
   std::vector<FunctionId> refused;

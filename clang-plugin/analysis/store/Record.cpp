@@ -13,13 +13,13 @@ namespace mpilint {
 namespace stored {
 namespace {
 
-enum Section : std::uint8_t { Questions, SummaryFields, SummaryTrails, Links, FactFields, Count };
+enum Section : std::uint8_t { Questions, SummaryFields, SummaryTrails, Links, FactFields, Sections };
 
 struct Header {
   std::uint64_t key = 0;
   std::uint64_t summaryHash = 0;
   /// Where each section starts, and where the last one ends.
-  std::array<std::uint32_t, Count + 1> starts{};
+  std::array<std::uint32_t, Sections + 1> starts{};
 };
 
 /// A step with a symbol takes the room of a second link for that symbol's identity.
@@ -296,7 +296,7 @@ std::string writeRecord(const Tables &tables, const Trails &trails, std::uint64_
                         const std::vector<Question> &questions, const Summary &summary,
                         const Facts &facts) {
   using namespace stored;
-  std::array<std::string, Count> sections;
+  std::array<std::string, Sections> sections;
   for (const Question &question : questions) {
     append(sections[Questions],
            QuestionHeader{question.callee, question.answer, question.context.size()});
@@ -320,7 +320,7 @@ std::string writeRecord(const Tables &tables, const Trails &trails, std::uint64_
   sections[Links] = std::move(links.bytes);
 
   Header header{key, llvm::xxh3_64bits(sections[SummaryFields]) | 1, {sizeof(Header)}};
-  for (std::size_t i = 0; i < Count; ++i)
+  for (std::size_t i = 0; i < Sections; ++i)
     header.starts[i + 1] = header.starts[i] + sections[i].size();
   std::string bytes;
   bytes.reserve(header.starts.back());

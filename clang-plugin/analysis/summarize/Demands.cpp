@@ -153,7 +153,8 @@ Origins originsOf(Execution &run, const Demand &demand, bool isInDoubt) {
                   .comm = comm,
                   .assumes = always | leaf.assumes | relevance(run, leaf, comm),
                   .isCoordinate = leaf.isCoordinate};
-    const bool isLeafInDoubt = isInDoubt || isDoubtful(origin.assumes);
+    
+ const bool isLeafInDoubt = isInDoubt || isDoubtful(origin.assumes);
     if (isLeafInDoubt && !run.wantsDoubtful)
       continue;
     if (leaf.kind == Leaf::Kind::Source || leaf.kind == Leaf::Kind::Membership) {

@@ -226,6 +226,14 @@ void exportCollectives(Execution &run, Balance &balance) {
   for (Lane &lane : run.summary.collectives.lanes)
     lane.assumes |= assumeIf(run.prepared.isSerial(run.id), Assumption::MaybeSerial);
   exportLatch(run);
+
+  // A routine that reduces in only some of its modes may be given a common value in the others.
+  for (const auto &[block, belief] : run.trace.beliefs)
+    if (balance.conditionsOf(block).empty() &&
+        llvm::none_of(run.summary.beliefs, [&](const Belief &known) {
+          return known.entry == belief.entry && known.operation == belief.operation;
+        }))
+      run.summary.beliefs.push_back(belief);
 }
 
 void exportEffects(Execution &run) {

@@ -229,6 +229,7 @@ ValueId Values::oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uin
   if (chooser != none)
     result.inputs.push_back(chooser);
   result.isChoice = true;
+  
   result.known.target = values_[choices.front()].known.target;
   for (const ValueId choice : choices) {
     const Value &value = values_[choice];
@@ -279,14 +280,27 @@ bool Values::isMadeFrom(ValueId value, ValueId part) const {
   return false;
 }
 
+bool Values::isUpdateOf(ValueId value, ValueId before) const {
+  constexpr std::size_t maxSteps = 32;
+  llvm::SmallVector<ValueId, maxSteps> found{value};
+  for (std::size_t i = 0; i < found.size() && i < maxSteps; ++i) {
+    const Value &step = values_[found[i]];
+    if (step.number == values_[before].number)
+      return !step.known.constant;
+    if (!step.isChoice && !step.leaf.assumes.includes(Assumption::OnePath))
+      llvm::append_range(found, step.inputs);
+  }
+  return false;
+}
+
 ValueId Values::reductionIn(ValueId value) const {
   constexpr std::size_t maxSteps = 48;
   llvm::SmallVector<ValueId, 16> found{value};
-  for (std::size_t i = 0; i < found.size() && i < maxSteps; ++i) {
-    if (values_[found[i]].agreement == Agreement::Reduction)
-      return found[i];
-    for (const ValueId input : values_[found[i]].inputs)
-      if (values_[input].step.kind != Step::Kind::Chosen && !llvm::is_contained(found, input))
+  for (std::size_t i = 0; i < found.size(); ++i) {
+ if (values_[found[i]].agreement == Agreement::Reduction)
+ return found[i];
+ for (const ValueId input : values_[found[i]].inputs)
+ if (found.size() < maxSteps && values_[input].step.kind != Step::Kind::Chosen && !llvm::is_contained(found, input))
         found.push_back(input);
   }
   return none;
@@ -323,6 +337,22 @@ SymbolId Values::originOf(ValueId id) const {
     return value.step.kind == Step::Kind::Named ? value.step.symbol : none;
   const Path &path = paths_[value.leaf.path == none ? paths_.world : value.leaf.path];
   return path.kind == Path::Kind::Field || path.kind == Path::Kind::Global ? path.index : none;
+}
+
+bool Values::dealsOutShares(ValueId condition) const {
+  const Value &test = values_[original(condition)];
+  if (test.op < Operator::Less || test.op > Operator::GreaterEqual || test.subject != none)
+    return false;
+  return (test.dependsOnRankAlone() && test.op == Operator::Less) ||
+         llvm::any_of(test.inputs, [&](ValueId input) {
+           return values_[original(input)].op == Operator::Remainder;
+         });
+}
+
+bool Values::isAmongConstants(ValueId id) const {
+  const Value &value = values_[original(id)];
+  return value.known.constant || value.meaning == Meaning::NewObject || value.isNewOrNull ||
+         (value.isChoice && value.picksConstant);
 }
 
 std::optional<std::pair<Known, Known>> Values::twoConstants(ValueId value) const {

@@ -43,6 +43,8 @@ struct Value {
   bool isPossibleStore = false;
   /// Whether it is one of its inputs.
   bool isChoice = false;
+  /// Where paths meet: how many of the first inputs they bring.
+  std::uint32_t alternatives = 0;
   /// Whether it is a choice among constants, or the branches that make a choice.
   bool picksConstant = false;
   /// For a comparison with a constant: the other operand.
@@ -117,6 +119,8 @@ public:
     return values_[value].accumulates && !values_[before].known.constant &&
            isMadeFrom(value, before);
   }
+  /// Whether `value` is computed from `before` on every path, as in `x = 3 * x + 1`.
+  bool isUpdateOf(ValueId value, ValueId before) const;
   /// The result of a reduction that `value` is computed from without a branch, or `none`.
   ValueId reductionIn(ValueId value) const;
   /// Gives `to` the standing of a collective's result if `from` has it.
@@ -130,6 +134,10 @@ public:
   std::optional<bool> outcomeIfZero(ValueId condition) const;
   /// The field, global or unknown function that the value is a copy from, or `none`.
   SymbolId originOf(ValueId value) const;
+  /// Whether it is a constant or a new object, at least on some path.
+  bool isAmongConstants(ValueId value) const;
+  /// Whether the condition gives each rank its share of something, as `i < n % size` does.
+  bool dealsOutShares(ValueId condition) const;
   /// The two constants of which the value is one.
   std::optional<std::pair<Known, Known>> twoConstants(ValueId value) const;
   /// The number of the one value that this is a formula of. Adds the formula's constants.

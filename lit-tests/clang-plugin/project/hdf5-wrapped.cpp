@@ -22,8 +22,18 @@ struct Access {
 struct File {
   explicit File(const Access &access) : id(H5Fcreate("out.h5", 2, 0, access.id)) {}
   void addGroup() { H5Gcreate2(id, "meta", 0, 0, 0); }
+  // CHECK: :[[#@LINE+1]]:37: warning: an argument of 'H5Gcreate2' differs
+  void addGroup(const char *name) { H5Gcreate2(id, name, 0, 0, 0); }
   hid_t id;
 };
+
+void nameByRank() {
+  int rank;
+  char name[] = "part0";
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  name[4] += rank;
+  File{Access(MPI_COMM_WORLD)}.addGroup(name);
+}
 
 int main() {
   int rank;
