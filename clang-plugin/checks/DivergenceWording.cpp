@@ -108,6 +108,13 @@ private:
     if (sink_.exit.function == none)
       return;
     const Instruction &exit = evidence_.instruction(sink_.exit);
+    if (exit.kind == Instruction::Kind::Call) {
+      finding_.notes.push_back(
+          Note{evidence_.place(sink_.exit),
+               fmt::format("ranks on which '{}' throws skip '{}'", evidence_.calleeName(sink_.exit),
+                           evidence_.calleeName(calls_.front()))});
+      return;
+    }
     const char *word = exit.kind == Instruction::Kind::Return  ? "return"
                        : exit.kind == Instruction::Kind::Throw ? "throw"
                        : exit.has(Instruction::Break)          ? "break"

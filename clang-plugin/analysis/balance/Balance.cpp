@@ -74,8 +74,7 @@ Balance::View Balance::viewOf(PathId comm) {
     for (const Occurrence &occurrence : occurrencesIn(at))
       if (const Lane *lane = occurrence.laneOf(comm); lane || comm == none)
         own = own.then(lane ? lane->sequence : occurrence.collectives.sequence);
-    const bool returnsToLoop =
-        flow_[at].doomed == flow_[0].doomed && !flow_[at].isDeadEnd();
+    const bool returnsToLoop = flow_[at].doomed == flow_[0].doomed && !flow_[at].isDeadEnd();
     view.countBefore[at + 1] = view.countBefore[at] + (!own.empty() && returnsToLoop);
   }
   follow(view, nullptr);
@@ -95,8 +94,8 @@ void Balance::follow(View &view, Outcomes assumed) {
   for (int sweep = 0; sweep < 3 && std::exchange(hasNewHead, false); ++sweep) {
     budget_ -= flow_.size();
     for (const BlockId at : backwards_) {
- const Block &block = flow_[at];
- const std::optional<bool> outcome = assumed && block.isBranch() ? assumed(at) : std::nullopt;
+      const Block &block = flow_[at];
+      const std::optional<bool> outcome = assumed && block.isBranch() ? assumed(at) : std::nullopt;
       std::optional<Sequence> rest;
       for (const std::uint32_t side : {0U, 1U}) {
         const BlockId next = block.successors[side];
@@ -222,6 +221,26 @@ Assumptions Balance::failuresBehind(const View &view, BlockId branch) {
     if (along(found->second, branch, first) == along(found->second, branch, second))
       return failure;
   }
+  return {};
+}
+
+bool Balance::differsOnlyByThrowing(const View &view, BlockId branch) {
+  const auto returns = [&](BlockId at) -> std::optional<bool> {
+    if (function_.code[siteOf(at).position].kind == Instruction::Kind::Call)
+      return true;
+    return std::nullopt;
+  };
+  auto found = withoutThrows_.find(view.comm);
+  if (found == withoutThrows_.end())
+    found = withoutThrows_.emplace(view.comm, assuming(view, returns)).first;
+  const auto [first, second] = flow_[branch].successors;
+  return along(found->second, branch, first) == along(found->second, branch, second);
+}
+
+Site Balance::findThrowingCall(const Arm &arm) const {
+  for (const BlockId at : arm.blocks)
+    if (flow_[at].isBranch() && function_.code[siteOf(at).position].kind == Instruction::Kind::Call)
+      return siteOf(at);
   return {};
 }
 
@@ -371,6 +390,15 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
     imbalance->sink.assumes |= failures;
     imbalance->sink.returnsStatus = imbalance->sink.reportsError = !failures.empty();
   }
+  const bool isTest = function_.code[siteOf(branch).position].kind == Instruction::Kind::Branch;
+  for (const Arm &arm : arms)
+    if (const Site thrower = findThrowingCall(arm);
+        isTest && !isEqual && thrower.function != none && differsOnlyByThrowing(view, branch)) {
+      imbalance->sink.assumes |= {Assumption::ErrorPath, Assumption::Thrown};
+      imbalance->sink.exit = thrower;
+      break;
+    }
+
   // One call that several tests lead to, as `rank == 0 || rank == 1` does, is not two parts.
   imbalance->suitsTwoRanks =
       remedy == Remedy::ForTwoRanks && llvm::all_of(arms, [&](const Arm &arm) {

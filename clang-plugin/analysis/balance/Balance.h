@@ -104,12 +104,14 @@ private:
   Assumptions failuresBehind(const View &view, BlockId branch);
   std::optional<Imbalance> describe(PathId comm, BlockId branch,
                                     const std::array<Arm, 2> &arms) const;
+  bool differsOnlyByThrowing(const View &view, BlockId branch);
   Site findExit(const Arm &arm) const;
+  Site findThrowingCall(const Arm &arm) const;
   void compareArguments(BlockId branch, std::vector<Imbalance> &found);
   /// Returns whether they are all that lie before `stop`.
   bool collectLeading(BlockId start, BlockId stop, std::vector<Event> &events);
   bool isOnEveryPath(llvm::function_ref<bool(const Occurrence &)> counts) const;
-  
+
   Lane summarizeLane(const View &view) const;
   Site siteOf(BlockId branch) const { return {id_, flow_[branch].end - 1}; }
 
@@ -128,6 +130,8 @@ private:
   std::vector<View> lanes_;
   /// By communicator: the views in which no allocation fails, and in which nothing does.
   std::map<std::pair<PathId, bool>, View> successes_;
+  /// The same, where no call throws.
+  std::map<PathId, View> withoutThrows_;
   bool canFail_ = false;
   bool knowsEveryCommunicator_ = true;
   std::vector<llvm::SmallVector<BlockId, 2>> counterparts_;

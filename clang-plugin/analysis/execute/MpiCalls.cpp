@@ -218,8 +218,9 @@ void writeOutputs(Execution &run, const CallInfo &info, PathId comm, CallFrame &
       break;
     case Role::Size:
       // The parts of a split are often of one size.
-      value = run.values.mix(
-          uniformOn(run, comm, mixHash(number, run.paths.hashOf(members)), Assumption::OtherCommunicator), inputs);
+      value = run.values.mix(uniformOn(run, comm, mixHash(number, run.paths.hashOf(members)),
+                                       Assumption::OtherCommunicator),
+                             inputs);
       if (info.base == Call::Comm_size && !run.paths.isSubgroup(comm))
         run.values[value].meaning = Meaning::RankCount;
       break;
@@ -276,10 +277,14 @@ void executeMpi(Execution &run, const CallInfo &info, CallFrame &frame) {
     run.trace.receivesInLoop |= run.flow[run.block].inLoop && info.has(Role::Source);
     writeOutputs(run, info, comm, frame);
   }
+  // Unless a program asks otherwise, only the calls on files return when they fail.
+  const bool canFail = info.has(Role::File) || info.has(Role::NewFile) ||
+                       info.has(Role::FreedFile) || info.family == Family::Dynamic;
   setResult(run, frame.call,
             info.family == Family::Clock
                 ? source(run, Step::Kind::MayVary, none, Assumption::Environment)
-                : run.values.add(0x5cce55));
+            : canFail ? run.values.add(0x5cce55)
+                      : run.values.constant(0));
 }
 
 Known knownArgument(const Execution &run, ValueId value) {
@@ -351,7 +356,7 @@ void believeLocal(Execution &run, ValueId value, std::optional<Known> operation,
         {cell, cell != run.paths.cell(entry), {{.assumes = assumes, .trail = trail}}, isSum});
   if (cell == run.paths.cell(entry) && run.paths.rootKind(entry) == Path::Kind::Local &&
       run.isFinalRun)
- run.trace.beliefs.push_back({run.block, {entry, operation, trail}});
+    run.trace.beliefs.push_back({run.block, {entry, operation, trail}});
 }
 
 void storeAgreed(Execution &run, Reference to, Slot slot) {

@@ -26,7 +26,7 @@ struct Sink {
   TrailId otherChain = none;
   /// The inner branches that have the last word.
   llvm::SmallVector<Site, 2> deciders;
-  /// The `return`, `goto`, `break`, `continue` or `throw` that leads past the collective.
+  /// The `return`, `goto`, `break`, `continue`, `throw` or call that leads past the collective.
   Site exit;
   Role role = Role::Other;
   std::array<Known, 2> arguments;

@@ -16,30 +16,31 @@ struct Row {
 constexpr auto doubtful = [] {
   using enum Assumption;
   return std::to_array<Row>({
-      {{}, {BranchChain,  PossibleStore,  OtherOwner,         OneTarget,         Marker,
-            MaybeSerial,  UnknownFile,    OtherCommunicator,  Intercommunicator, Counterpart,
-            TwoRanks,     StaggeredLoops, ImpliedByReduction, InnerBound,        OwnCommunicators,
-            LoopsInStep,  Consensus,      FilledCache,        KeptAlive,         NotOnlyRoot,
-            AgreedByHand, OutOfMemory,    CalleeFails,        Compared,          Environment,
-            Name,         Truncated}},
-      {MergedField, {MergedElements, FieldChain, OwnFile, Received, ChosenByBranch, Equality, WholeObject}},
+      {{}, {BranchChain,      PossibleStore, OtherOwner,     OneTarget,          OtherMode,
+            Marker,           MaybeSerial,   UnknownFile,    OtherCommunicator,  Intercommunicator,
+            Counterpart,      TwoRanks,      StaggeredLoops, ImpliedByReduction, InnerBound,
+            OwnCommunicators, LoopsInStep,   Consensus,      FilledCache,        KeptAlive,
+            NotOnlyRoot,      AgreedByHand,  OutOfMemory,    CalleeFails,        Compared,
+            Environment,      Name,          Truncated}},
+      {MergedField,
+       {MergedElements, FieldChain, OwnFile, Received, ChosenByBranch, Equality, WholeObject}},
       {AlsoAgreed, {PassedIn, Summed, ChosenByBranch, Counted}},
       {SeveralPaths, {ChosenByBranch, ConditionalCallee, PickedElement, WholeObject}},
       {UnknownChange, {OnePath, ConditionalCallee}},
       {ChosenByBranch, {PickedElement, WholeObject}},
-      
+
       {Summed, {ChosenByBranch, Counted, PassedIn, OtherObject}},
       {ErrorPath, {MergedField, Received, StatusUnseen, Summed}},
       {Thrown, {LocalBranch, Counted, ConditionalCallee}},
       {PickedHandle, {LocalValue, ConditionalCallee}},
       {LocalValue, {FirstUse, InnerObject, UnknownCommunicator}},
- {{LocalValue, MergedField}, {Release}},
+      {{LocalValue, MergedField}, {Release}},
       {UntriedCall, {MergedField, StoredUnderBranch, Summed, OnePath, Counted, PickedElement}},
       {Address, {NullTest}},
       {RoutineDifference, {SomeTargets, FirstUse}},
       {{RoutineDifference, ConditionalCallee}, {MergedField, OnePath, Summed}},
       {SomeTargets, {ConditionalCallee, InnerObject, UnknownCommunicator}},
-      {ConditionalCallee, {InnerObject, UnknownCommunicator, OtherObject, LocalBranch}},
+      {ConditionalCallee, {InnerObject, UnknownCommunicator, OtherObject, LocalBranch, Received}},
   });
 }();
 

@@ -3,18 +3,19 @@
 
 #include "clang-plugin/analysis/execute/Calls.h"
 #include "clang-plugin/analysis/execute/Expressions.h"
-#include "clang-plugin/analysis/summarize/Statuses.h"
-
 #include "clang-plugin/analysis/facts/Policy.h"
 #include "clang-plugin/analysis/idioms/Idioms.h"
-
-#include <llvm/ADT/STLExtras.h>
+#include "clang-plugin/analysis/summarize/Statuses.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace mpilint::execution {
 
-// In an object library, each call may name a few more, most of them of unknown origin.
+namespace {
+
+// Each communicator is compared by itself. In an object library, each call may name a few more,
+// most of them of unknown origin.
 void mergeSurplusLanes(Execution &run) {
   constexpr std::size_t maxLanes = 12;
   using Standing = std::tuple<bool, bool, Assumptions>;
@@ -45,6 +46,17 @@ void mergeSurplusLanes(Execution &run) {
       occurrence.collectives.lanes.emplace_back(*surplus).comm =
           run.paths.fresh(run.ownNumber(0x5a9));
   }
+}
+
+} // namespace
+
+std::optional<Balance> balanceOf(Execution &run) {
+  if (run.trace.occurrences.empty())
+    return std::nullopt;
+  mergeSurplusLanes(run);
+  return std::optional<Balance>(std::in_place, run.paths, run.id, run.function, run.flow,
+                                run.trace.occurrences, run.values, run.trace.conditions,
+                                run.trace.endsInOrder);
 }
 
 void addImbalances(Execution &run, Balance &balance) {

@@ -5,8 +5,8 @@
 
 namespace mpilint::execution {
 
-/// Leaves the calls with so few communicators that each can be compared by itself.
-void mergeSurplusLanes(Execution &run);
+/// Empty for a function that makes no collective.
+std::optional<Balance> balanceOf(Execution &run);
 void addImbalances(Execution &run, Balance &balance);
 
 } // namespace mpilint::execution

@@ -5,6 +5,7 @@
 #include "clang-plugin/analysis/summarize/Demands.h"
 #include "clang-plugin/analysis/summarize/Exports.h"
 #include "clang-plugin/analysis/summarize/Imbalances.h"
+#include "clang-plugin/analysis/summarize/Modes.h"
 #include "clang-plugin/analysis/summarize/Statuses.h"
 #include "clang-plugin/analysis/summarize/Stores.h"
 
@@ -15,12 +16,11 @@ Summarized summarize(const Task &task) {
   executeFunction(run);
   exportEffects(run);
 
-  std::optional<Balance> balance;
-  if (!run.trace.occurrences.empty()) {
-    mergeSurplusLanes(run);
-    balance.emplace(run.paths, run.id, run.function, run.flow, run.trace.occurrences, run.values,
-                    run.trace.conditions, run.trace.endsInOrder);
+  std::optional<Balance> balance = balanceOf(run);
+  if (balance) {
     addImbalances(run, *balance);
+    if (task.purpose != Purpose::Draft)
+      applyModes(run, task);
     exportCollectives(run, *balance);
     run.facts.gaveUp = balance->gaveUp() && task.purpose == Purpose::General;
   }

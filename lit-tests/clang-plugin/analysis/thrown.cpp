@@ -27,3 +27,22 @@ void endsTheJob(bool isMissing) {
     MPI_Abort(MPI_COMM_WORLD, 1);
   }
 }
+
+static void parse(bool isBroken) {
+  if (isBroken)
+    throw 1;
+}
+
+void namesTheCall(bool isBroken) {
+  int rank;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  try {
+    if (rank == 0)
+      parse(isBroken);
+    // CHECK: thrown.cpp:[[@LINE+3]]:5: warning:
+    // CHECK: thrown.cpp:[[@LINE-2]]:7: note: ranks on which 'parse' throws skip 'MPI_Barrier'
+    // CHECK: (thrown)
+    MPI_Barrier(MPI_COMM_WORLD);
+  } catch (int) {
+  }
+}
