@@ -1,7 +1,9 @@
 // The Clang plugin: runs the checks on one unit, and hands its findings to the instrumentation.
+#include "clang-plugin/analysis/program/ErrorExits.h"
 #include "clang-plugin/checks/RunChecks.h"
 #include "clang-plugin/checks/SourceChecks.h"
 #include "clang-plugin/instrument/Instrument.h"
+#include "clang-plugin/instrument/ReadSource.h"
 #include "clang-plugin/lower/Lower.h"
 #include "clang-plugin/project/UnknownWord.h"
 
@@ -31,6 +33,7 @@ namespace {
 struct Settings {
   bool warns = true;
   bool instruments = true;
+  bool predicts = false;
   std::string checks;
   std::string projectFile;
 };
@@ -66,9 +69,15 @@ public:
     auto checks = parseChecks(settings_.checks.empty() ? project->checks() : settings_.checks);
     if (!checks)
       return reportError(compiler_, checks.takeError());
-    if (project->path().empty() && !declaresMpi(context))
+    if (project->path().empty() && !declaresMpi(context) && !known_->source)
       return;
     Unit unit = lowerUnit(context, checkSource);
+    if (known_->source) {
+      Program marked;
+      marked.add(unit);
+      markErrorExits(marked);
+      known_->source = readSource(context, marked, *project);
+    }
     if (!usesMpi(unit, *project))
       return;
 
@@ -153,21 +162,29 @@ protected:
         settings_.instruments = false;
       else if (argument == "instrument-only")
         settings_.warns = false;
+      else if (argument == "predict")
+        settings_.predicts = true;
       else if (argument.consume_front("checks="))
         settings_.checks = argument;
       else if (argument.consume_front("project="))
         settings_.projectFile = argument;
       else
         reportError(compiler, unknownWord("plugin argument", argument,
-                                          {"warnings-only", "instrument-only", "checks=LIST",
-                                           "project=FILE"}));
+                                          {"warnings-only", "instrument-only", "predict",
+                                           "checks=LIST", "project=FILE"}));
     }
+    if (settings_.predicts && !settings_.instruments)
+      reportError(compiler,
+                  llvm::createStringError(
+                      "'predict' needs the instrumentation, which 'warnings-only' turns off"));
     return isHostUnit(compiler);
   }
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
     auto known = std::make_shared<UnitKnowledge>();
+    if (settings_.predicts)
+      known->source.emplace();
     if (settings_.instruments)
       instrument(compiler, known);
     return std::make_unique<Consumer>(compiler, settings_, std::move(known));

@@ -24,7 +24,7 @@ file(GLOB hot agreement/CollectiveScope.cpp agreement/Communicator.cpp agreement
      recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp reductions/Exchange.cpp
      reductions/Lane.cpp reductions/*Reduc*.cpp waiting/RequestTable.cpp waiting/WaitLoop.cpp
      wrappers/Collectives.cpp wrappers/Completion.cpp wrappers/DataCollectives.cpp wrappers/PointToPoint.cpp
-     wrappers/Requests.cpp)
+     wrappers/Requests.cpp prediction/OpenGuards.cpp)
 file(GLOB vectorized sum/*.cpp reductions/*Fold.cpp)
 # At link time they would get the small and slow copies of inline functions.
 set_property(SOURCE ${hot} PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2;-fno-lto>")
@@ -79,7 +79,8 @@ mpilint_layer(library PER_MPI USES record LIBRARIES ${CMAKE_DL_LIBS})
 mpilint_layer(reporting PER_MPI USES library recorder)
 mpilint_layer(waiting PER_MPI USES reporting snapshot)
 mpilint_layer(failures PER_MPI USES waiting)
-mpilint_layer(agreement PER_MPI USES failures)
+mpilint_layer(prediction PER_MPI USES reporting)
+mpilint_layer(agreement PER_MPI USES prediction failures)
 # The kernels and the plans of messages need no mpi.h, so they are built once.
 set(kernels Fold.cpp Route.cpp Tree.cpp VectorFold.cpp)
 list(TRANSFORM kernels PREPEND reductions/)

@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(support)
 add_subdirectory(diagnosis)
+add_subdirectory(prediction)
 add_subdirectory(diagnose)
 add_subdirectory(output)
 add_subdirectory(mpi-lint)

@@ -23,7 +23,8 @@ const StoreInst *lastStoreTo(const Value &slot, const BasicBlock &block) {
   return nullptr;
 }
 
-/// A variable of the source that is used only in this way can be treated alike.
+} // namespace
+
 bool isCleanupSlot(const Instruction &slot) {
   return isa<AllocaInst>(slot) && all_of(slot.users(), [](const User *user) {
            if (const auto *store = dyn_cast<StoreInst>(user))
@@ -36,8 +37,6 @@ bool beginsCatch(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   return call && call->getCalledOperand()->getName() == "__cxa_begin_catch";
 }
-
-} // namespace
 
 DenseSet<const BasicBlock *> findErrorBlocks(const Function &function) {
   DenseSet<const BasicBlock *> errors;

@@ -17,6 +17,12 @@ class Value;
 
 namespace mpilint {
 
+/// Whether it holds the number of the way out of a scope. A variable of the source that is used
+/// only in that way can be treated alike.
+bool isCleanupSlot(const llvm::Instruction &slot);
+
+bool beginsCatch(const llvm::Instruction &instruction);
+
 /// The blocks from which the function cannot return, except by catching an exception. Empty if it
 /// never returns at all, since its ordinary work is then among them.
 llvm::DenseSet<const llvm::BasicBlock *> findErrorBlocks(const llvm::Function &function);

@@ -345,10 +345,7 @@ private:
 };
 
 bool canHaveFrame(const Function &function, FrameOptions options) {
-  // A resolver runs before the hooks are bound.
-  return !function.isDeclarationForLinker() && function.getSubprogram() &&
-         !function.hasFnAttribute(Attribute::Naked) &&
-         none_of(function.users(), [](const User *user) { return isa<GlobalIFunc>(user); }) &&
+  return mayCallHooks(function) &&
          !(options.optimisedAtLink && function.hasFnAttribute(Attribute::AlwaysInline));
 }
 

@@ -11,19 +11,28 @@ using namespace llvm;
 namespace mpilint {
 namespace {
 
-constexpr std::array<StringLiteral, 5> hookNames = {"__mpilint_enter", "__mpilint_enter_saving",
-                                                    "__mpilint_resume", "__mpilint_branch",
-                                                    "__mpilint_buffers"};
+/// The types are the result's and the parameters': `void`, a pointer, or 32 or 64 bits.
+struct HookInfo {
+  StringLiteral name;
+  StringLiteral types;
+};
+constexpr HookInfo hookTable[] = {{"__mpilint_enter", "pip"},     {"__mpilint_enter_saving", "pip"},
+                                  {"__mpilint_resume", "vp"},     {"__mpilint_branch", "vii"},
+                                  {"__mpilint_buffers", "vii"},   {"__mpilint_guard", "vppiill"},
+                                  {"__mpilint_join", "vpi"},      {"__mpilint_mark", "vp"},
+                                  {"__mpilint_ask", "vp"},        {"__mpilint_answer", "vpill"},
+                                  {"__mpilint_fetch", "vppp"},    {"__mpilint_colour_test", "vl"},
+                                  {"__mpilint_colour_known", "v"}};
 
-FunctionType *typeOf(Hook hook, LLVMContext &context) {
-  Type *nothing = Type::getVoidTy(context);
-  Type *word = Type::getInt32Ty(context);
-  Type *pointer = PointerType::getUnqual(context);
-  if (hook == Hook::Enter || hook == Hook::EnterSaving)
-    return FunctionType::get(pointer, {word, pointer}, false);
-  if (hook == Hook::Resume)
-    return FunctionType::get(nothing, {pointer}, false);
-  return FunctionType::get(nothing, {word, word}, false);
+FunctionType *typeOf(const HookInfo &hook, LLVMContext &context) {
+  SmallVector<Type *> types;
+  for (const char letter : hook.types)
+    if (letter == 'p')
+      types.push_back(PointerType::getUnqual(context));
+    else
+      types.push_back(letter == 'v' ? Type::getVoidTy(context)
+                                    : Type::getIntNTy(context, letter == 'i' ? 32 : 64));
+  return FunctionType::get(types.front(), ArrayRef(types).drop_front(), false);
 }
 
 /// One copy serves each linked binary.
@@ -97,16 +106,27 @@ Value *stackTop(IRBuilderBase &builder) {
   return builder.CreateIntrinsic(pointer, Intrinsic::eh_dwarf_cfa, {builder.getInt32(0)});
 }
 
+bool mayCallHooks(const Function &function) {
+  // A resolver runs before the hooks are bound.
+  return !function.isDeclarationForLinker() && function.getSubprogram() &&
+         !function.hasFnAttribute(Attribute::Naked) &&
+         none_of(function.users(), [](const User *user) { return isa<GlobalIFunc>(user); });
+}
+
 Function &declareHook(Module &module, Hook hook) {
-  const StringRef name = hookNames[static_cast<unsigned>(hook)];
+  const HookInfo &info = hookTable[static_cast<unsigned>(hook)];
+  const StringRef name = info.name;
   if (Function *known = module.getFunction(name))
     return *known;
-  Function *function = Function::Create(typeOf(hook, module.getContext()),
+  Function *function = Function::Create(typeOf(info, module.getContext()),
                                         GlobalValue::ExternalLinkage, name, module);
   if (const Triple target(module.getTargetTriple());
       hook == Hook::EnterSaving && (target.getArch() == Triple::x86_64 || target.isAArch64()))
     function->setCallingConv(CallingConv::PreserveMost);
-  function->setOnlyAccessesInaccessibleMemory();
+  if (hook >= Hook::Guard)
+    function->setOnlyAccessesInaccessibleMemOrArgMem();
+  else
+    function->setOnlyAccessesInaccessibleMemory();
   function->setDoesNotThrow();
   function->setWillReturn();
   function->addFnAttr("call-inline-cost", "0");
@@ -114,8 +134,8 @@ Function &declareHook(Module &module, Hook hook) {
 }
 
 void defineHooks(Module &module) {
-  for (const StringRef name : hookNames)
-    if (Function *hook = module.getFunction(name); hook && hook->isDeclaration())
+  for (const HookInfo &info : hookTable)
+    if (Function *hook = module.getFunction(info.name); hook && hook->isDeclaration())
       define(*hook);
 }
 

@@ -18,10 +18,21 @@ enum class Hook : std::uint8_t {
   Resume,
   Branch,
   Buffers,
+  // Those of <mpilint/Guards.h>.
+  Guard,
+  Join,
+  Mark,
+  Ask,
+  Answer,
+  Fetch,
+  ColourTest,
+  ColourKnown,
 };
 
 /// The stack pointer from before the function that is being built was called.
 llvm::Value *stackTop(llvm::IRBuilderBase &builder);
+
+bool mayCallHooks(const llvm::Function &function);
 
 /// Until it is defined, a hook tells the optimiser that it touches none of the program's memory.
 llvm::Function &declareHook(llvm::Module &module, Hook hook);

@@ -3,6 +3,7 @@
 
 #include "clang-plugin/instrument/CrashLines.h"
 #include "clang-plugin/instrument/FramePass.h"
+#include "clang-plugin/instrument/GuardPass.h"
 #include "clang-plugin/instrument/NullPointers.h"
 #include "clang-plugin/instrument/Reach.h"
 #include "clang-plugin/instrument/Survey.h"
@@ -45,6 +46,8 @@ void instrument(clang::CompilerInstance &compiler, std::shared_ptr<const UnitKno
     codeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     codeGen.DebugColumnInfo = false;
   }
+  // Columns tie comparisons to their spelling.
+  codeGen.DebugColumnInfo |= known->source.has_value();
   const FrameOptions options{codeGen.PrepareForLTO || codeGen.PrepareForThinLTO,
                              compiler.getLangOpts().CPlusPlus != 0};
 
@@ -59,6 +62,8 @@ void instrument(clang::CompilerInstance &compiler, std::shared_ptr<const UnitKno
       return;
     markModelledCollectives(module, known->modelledCollectives);
     state->survey = surveyUnit(module, known->rankDependent);
+    if (known->source)
+      addGuards(module, *known->source);
     keepNullDereferences(module, *state->survey);
     if (ownsLocations)
       dropIdleLocations(module);

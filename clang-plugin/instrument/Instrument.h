@@ -1,6 +1,8 @@
 // Adds the passes that give a translation unit its frame arrays and site table.
 #pragma once
 
+#include "clang-plugin/instrument/SourceFacts.h"
+
 #include <llvm/ADT/StringSet.h>
 
 #include <memory>
@@ -25,6 +27,8 @@ struct UnitKnowledge {
   BranchPlaces rankDependent;
   /// The qualified names of the functions that a model or an annotation calls collective.
   llvm::StringSet<> modelledCollectives;
+  /// Set from the start in a build that predicts, which gets the guard pass too.
+  std::optional<SourceFacts> source;
 };
 
 /// To be called before code generation is set up: from the plugin's `ParseArgs` or

@@ -29,16 +29,6 @@ bool runsOrWaits(StringRef name) {
                               "_ZNSt6thread4join", "_ZNSt18condition_variable4wait"});
 }
 
-bool isLibraryName(const Function &function) {
-  static const TargetLibraryInfoImpl library{Triple(function.getParent()->getTargetTriple())};
-  const StringRef name = function.getName();
-  LibFunc known{};
-  return library.getLibFunc(name, known) || isStandardName(name) ||
-         startsWithAny(name, {"__cxa_", "__kmpc_", "__cpu_", "__ctype_", "__isoc", "__assert",
-                              "__errno", "__dynamic_cast", "__mpilint_", "_Unwind_", "omp_"}) ||
-         is_contained({"abort", "rand", "srand", "time", "clock", "fma"}, name);
-}
-
 Reach reachOfDeclaration(const Function &function) {
   const StringRef name = function.getName();
   if (name == "llvm.coro.resume" || name == "llvm.coro.destroy")
@@ -74,6 +64,16 @@ bool takesCallback(const CallBase &call, const Function &callee) {
 }
 
 } // namespace
+
+bool isLibraryName(const Function &function) {
+  static const TargetLibraryInfoImpl library{Triple(function.getParent()->getTargetTriple())};
+  const StringRef name = function.getName();
+  LibFunc known{};
+  return library.getLibFunc(name, known) || isStandardName(name) ||
+         startsWithAny(name, {"__cxa_", "__kmpc_", "__cpu_", "__ctype_", "__isoc", "__assert",
+                              "__errno", "__dynamic_cast", "__mpilint_", "_Unwind_", "omp_"}) ||
+         is_contained({"abort", "rand", "srand", "time", "clock", "fma"}, name);
+}
 
 bool wrapsLibrary(const Function &function) {
   StringRef name = function.getName();

@@ -25,6 +25,9 @@ enum class Reach : std::uint8_t {
 /// half of all calls are such, and none leads to a collective.
 bool wrapsLibrary(const llvm::Function &function);
 
+/// Whether it belongs to the C or C++ library, or to the compiler's.
+bool isLibraryName(const llvm::Function &function);
+
 /// Whether the name is one of the C++ standard library's.
 bool isStandardName(llvm::StringRef name);
 bool callsMpiDirectly(const llvm::CallBase &call);

@@ -1,84 +1,18 @@
 // Builds a unit's site table from debug locations, and stores it in the module.
 #include "clang-plugin/instrument/TableBuilder.h"
 
+#include "clang-plugin/instrument/TableNotes.h"
+
 #include <llvm/ADT/SmallString.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/Compression.h>
-#include <llvm/Support/EndianStream.h>
-#include <llvm/Support/LEB128.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
-#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
 
 namespace mpilint {
-namespace {
-
-struct Writer {
-  raw_ostream &out;
-
-  void number(std::uint32_t value) { encodeULEB128(value, out); }
-  void id(std::uint32_t value) { support::endian::write(out, value, endianness::little); }
-  void text(const std::string &value) { out << value << '\0'; }
-  template <class T> void count(const std::vector<T> &list) { number(list.size()); }
-  void offset(std::uint32_t value, std::uint32_t near) {
-    encodeSLEB128(static_cast<std::int32_t>(value - near), out);
-  }
-};
-
-/// Drops template arguments and parameter lists.
-std::string withoutBrackets(StringRef name) {
-  std::string plain;
-  int depth = 0;
-  for (const char c : name) {
-    depth += c == '<' || c == '(';
-    if (depth == 0)
-      plain += c;
-    depth -= c == '>' || c == ')';
-  }
-  return plain;
-}
-
-/// The name, with its class or innermost namespace.
-std::string displayName(const DISubprogram &source, const std::string &symbol) {
-  const StringRef own = source.getName();
-  if (symbol.find(".omp_outlined") != std::string::npos)
-    return "(OpenMP region)";
-  ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction())
-    return own.empty() ? symbol : own.str();
-  using Text = std::unique_ptr<char, decltype(&std::free)>;
-  const Text context(demangler.getFunctionDeclContextName(nullptr, nullptr), std::free);
-  const Text base(demangler.getFunctionBaseName(nullptr, nullptr), std::free);
-  const std::string scopes = "::" + withoutBrackets(context.get());
-  const StringRef scope = StringRef(scopes).rsplit("::").second;
-  if (scope.starts_with("$_") || scope.starts_with("'lambda"))
-    return "(lambda)";
-  return scope.empty() ? std::string(base.get()) : (scope + "::" + base.get()).str();
-}
-
-std::string asNote(StringRef content, endianness order) {
-  SmallVector<std::uint8_t> packed;
-  compression::zlib::compress(arrayRefFromStringRef(content), packed);
-  const StringRef owner(siteNoteOwner, std::strlen(siteNoteOwner) + 1);
-  std::string note;
-  raw_string_ostream out(note);
-  for (const std::size_t word : {owner.size(), packed.size() + 4, std::size_t{siteTableVersion}})
-    support::endian::write<std::uint32_t>(out, word, order);
-  out << owner;
-  Writer{out}.id(content.size());
-  out << toStringRef(packed);
-  note.resize(alignTo(note.size(), 4));
-  return note;
-}
-
-} // namespace
 
 void TableBuilder::beginFunction(const Function &function) {
   places_.clear();
@@ -170,24 +104,7 @@ std::size_t TableBuilder::emit(Module &module) {
   if (all_of(table_.files, [](StringRef file) { return sys::path::is_absolute(file); }))
     table_.directory.clear();
 
-  std::string content;
-  raw_string_ostream out(content);
-  Writer writer{out};
-  transfer(writer, table_);
-  const endianness order =
-      module.getDataLayout().isLittleEndian() ? endianness::little : endianness::big;
-  Constant *bytes =
-      ConstantDataArray::getString(module.getContext(), asNote(content, order), false);
-  auto *note = new GlobalVariable(module, bytes->getType(), true, GlobalValue::PrivateLinkage,
-                                  bytes, "mpilint.sites");
-  note->setSection(siteNoteSection);
-  note->setAlignment(Align(4));
-  GlobalValue::SanitizerMetadata unpadded;
-  unpadded.NoAddress = true;
-  unpadded.NoHWAddress = true;
-  note->setSanitizerMetadata(unpadded);
-  appendToCompilerUsed(module, {note});
-  return bytes->getType()->getArrayNumElements();
+  return storeTable(module, table_, siteTableVersion);
 }
 
 } // namespace mpilint

@@ -97,6 +97,7 @@ void CollectiveScope::warnOfSlip() const {
 
 void agreeOnAllCommunicators(const Communicator &world) {
   Tally total = communicators().tallyOfAll();
+  total.paths = PathDigest::of(prediction::digestOfObservations());
   // Rounds of its own, because the world's may have been released.
   Communicator job(mix(worldId, 0), world.sharedMembers, communicators().slots);
   LeaderLink link(job.id, Wait::Needed);
@@ -107,6 +108,7 @@ void agreeOnAllCommunicators(const Communicator &world) {
     failAsMismatch(world.id, world.number);
   else if (total.hasTypeFault())
     warnOfTypes(world.id, world.number, total);
+  prediction::compareObservations(total.paths);
 }
 
 } // namespace mpilint::agreement

@@ -80,6 +80,9 @@ private:
       return false;
     call.number = ++comm_.number;
     comm_.recorded.noteCollective(scope_.thread(), call);
+    if (prediction::hasGuards()) [[unlikely]]
+      prediction::observe(call, comm_.members, comm_.recorded.group->hash,
+                          comm_.sharedMembers->membership);
     if (mode == Mode::Blocking)
       comm_.freePosition.noteBlockingCall();
     if (counts) {

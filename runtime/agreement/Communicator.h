@@ -4,6 +4,7 @@
 #include "runtime/agreement/FreeOrder.h"
 #include "runtime/agreement/Rounds.h"
 #include "runtime/library/Members.h"
+#include "runtime/prediction/Observer.h"
 #include "runtime/recorder/PathWatch.h"
 
 #include <memory>
@@ -16,6 +17,7 @@ struct SharedMembers {
 
   Members members;
   MemberPlaces places;
+  prediction::Membership membership;
 };
 
 /// A member's part in a communicator's collectives. MPI lets only one thread at a time make them,

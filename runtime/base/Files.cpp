@@ -1,5 +1,7 @@
 #include "runtime/base/Files.h"
 
+#include <algorithm>
+#include <climits>
 #include <cstdio>
 #include <dirent.h>
 #include <memory>
@@ -37,6 +39,14 @@ std::string absolutePath(const std::string &path) {
   if (!here)
     return path;
   return path == "." ? here.get() : std::string(here.get()) + '/' + path;
+}
+
+std::string pathOfModule(const char *name) {
+  if (*name != '\0')
+    return absolutePath(name);
+  std::string path(PATH_MAX, '\0');
+  path.resize(std::max<ssize_t>(readlink("/proc/self/exe", path.data(), path.size()), 0));
+  return path;
 }
 
 } // namespace mpilint::base

@@ -19,6 +19,9 @@ std::vector<std::string> namesIn(const std::string &folder);
 /// From the working folder, without following links.
 std::string absolutePath(const std::string &path);
 
+/// From the loader's name for it, which is empty for the executable.
+std::string pathOfModule(const char *name);
+
 inline std::string_view fileNameOf(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }

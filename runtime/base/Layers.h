@@ -14,6 +14,7 @@ namespace library { using namespace record; }
 namespace reporting { using namespace recorder; using namespace library; }
 namespace waiting { using namespace reporting; using namespace snapshot; }
 namespace failures { using namespace waiting; }
+namespace prediction { using namespace reporting; }
 namespace agreement { using namespace failures; }
 namespace reductions { using namespace agreement; using namespace sum; }
 namespace wrappers { using namespace reductions; }

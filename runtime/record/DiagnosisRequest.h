@@ -9,7 +9,7 @@
 namespace mpilint::record {
 
 struct PieceHeader {
-  enum Kind : std::uint32_t { PartOfImage, EndOfImage, Suppressions, Request };
+  enum Kind : std::uint32_t { PartOfImage, EndOfImage, Suppressions, Request, Observations };
 
   Kind kind = PartOfImage;
   std::uint32_t size = 0;
@@ -22,6 +22,7 @@ struct DiagnosisRequest {
     ExitAsError,   ///< Ranks that have begun to exit will not come back.
     ExitAsWarning,
     MatchStack, ///< Only tell whether the incident is suppressed for its thread's stack.
+    Predict, ///< Judge the observations. `runFolder` is for evidence; the text names the program.
   };
 
   Task task = RecordedError;

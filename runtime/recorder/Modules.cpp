@@ -29,14 +29,6 @@ std::uint64_t buildIdOf(const LoadedModule &module) {
   return id;
 }
 
-std::string pathOf(const LoadedModule &module) {
-  if (*module.path != '\0')
-    return absolutePath(module.path);
-  std::string path(PATH_MAX, '\0');
-  path.resize(std::max<ssize_t>(readlink("/proc/self/exe", path.data(), path.size()), 0));
-  return path;
-}
-
 } // namespace
 
 void LiveRecord::recordModules() {
@@ -45,7 +37,8 @@ void LiveRecord::recordModules() {
     return;
   std::vector<ModuleRecord> modules;
   forEachModule([&](const LoadedModule &module) {
-    modules.push_back({module.bias, module.end, internText(pathOf(module)), buildIdOf(module)});
+    modules.push_back(
+        {module.bias, module.end, internText(pathOfModule(module.path)), buildIdOf(module)});
   });
   // A few sizes only, so that a program that keeps loading libraries reuses its chunks.
   void *fresh = allocateChunk(ChunkKind::Modules, roundUp(modules.size(), 8) * sizeof modules[0]);

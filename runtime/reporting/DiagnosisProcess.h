@@ -40,6 +40,8 @@ public:
   /// Takes a live file or an image. Returns whether it was saved in `folder` too.
   bool add(ByteView record, const RunFolder *folder = nullptr);
 
+  void addObservations(ByteView encoded) { send(PieceHeader::Observations, encoded); }
+
   /// Copies the report, if there is one, to stderr.
   Verdict finish(const DiagnosisRequest &request);
 

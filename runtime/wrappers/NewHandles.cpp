@@ -47,10 +47,10 @@ void followCommunicator(MPI_Comm comm, const CallInfo &info, const Communicator 
     return;
   const CommunicatorId id =
       derivesId ? childId(*parent, number, *members) : agreeOnId(comm, *members);
-  communicators().followComm(comm,
-                             new Communicator(id,
-                                              std::make_shared<SharedMembers>(*std::move(members)),
-                                              communicators().slots),
+  auto shared = std::make_shared<SharedMembers>(*std::move(members));
+  shared->membership = prediction::membershipOf(
+      info.base, shared->members, parent ? &parent->sharedMembers->membership : nullptr);
+  communicators().followComm(comm, new Communicator(id, std::move(shared), communicators().slots),
                              false);
 }
 

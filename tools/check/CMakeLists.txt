@@ -1,4 +1,4 @@
-add_executable(mpi-lint-check Baseline.cpp Cache.cpp Database.cpp Flags.cpp Frontend.cpp Loader.cpp
+add_executable(mpi-lint-check Cache.cpp Database.cpp Flags.cpp Frontend.cpp Loader.cpp
                Main.cpp Progress.cpp Workers.cpp)
 target_link_libraries(mpi-lint-check PRIVATE mpilint-output mpilint-lower mpilint-analysis
                       mpilint-clang-libraries nlohmann_json::nlohmann_json)

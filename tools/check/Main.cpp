@@ -2,9 +2,9 @@
 // result.
 #include "clang-plugin/checks/Conventions.h"
 #include "clang-plugin/checks/RunChecks.h"
-#include "tools/check/Baseline.h"
 #include "tools/check/Loader.h"
-#include "tools/output/Formats.h"
+#include "tools/output/Outcome.h"
+#include "tools/output/RunEvidence.h"
 #include "tools/support/Failure.h"
 
 #include <fmt/chrono.h>
@@ -89,20 +89,6 @@ void takeResults(Results results, const Invocation &invocation, CheckOutcome &ou
                                 .hint = std::move(finding.hint)});
 }
 
-std::string render(const CheckOutcome &outcome, Sources &sources, const Invocation &invocation) {
-  switch (invocation.format) {
-  case Format::Json:
-    return checkJson(outcome, sources);
-  case Format::Sarif:
-    return checkSarif(outcome, sources);
-  case Format::Html:
-    return checkHtml(outcome, sources);
-  case Format::Text:
-    break;
-  }
-  return checkText(outcome, sources, useColor(invocation));
-}
-
 /// Refuses what is bound to fail before the long work starts.
 void validate(const Invocation &invocation) {
   if (invocation.listCollective && invocation.format == Format::Sarif)
@@ -122,6 +108,9 @@ int check(const Invocation &invocation) {
   std::optional<Baseline> baseline;
   if (!invocation.baseline.empty())
     baseline.emplace(invocation.baseline);
+  std::optional<diagnosis::Evidence> evidence;
+  if (!invocation.evidence.empty())
+    evidence = diagnosis::readEvidence(invocation.evidence);
 
   CheckOutcome outcome;
   const Selection selection = selectCommands(invocation);
@@ -154,11 +143,15 @@ int check(const Invocation &invocation) {
     writeOutput(invocation.output, text);
     return outcome.failures.empty() ? Clean : Failed;
   }
+  // A run may confirm a finding that is off by default.
+  CheckSet wanted = checks;
+  if (evidence && checks.has(Check::DivergentCollective))
+    wanted.set(Check::MaybeDivergent);
   const std::string programName =
       fmt::format("{} {} {}", plan.jobs.front().file.string(), project.modelFingerprint(),
-                  checks.has(Check::MaybeDivergent));
+                  wanted.has(Check::MaybeDivergent));
   RecordCache records(cache.findRecords(programName));
-  Results results = runChecks(std::move(loaded.program), project, checks, false, &records);
+  Results results = runChecks(std::move(loaded.program), project, wanted, false, &records);
   progress.clear();
   cache.storeRecords(programName, records);
   if (invocation.verbose)
@@ -170,18 +163,13 @@ int check(const Invocation &invocation) {
 
   keepShown(results, selection);
   takeResults(std::move(results), invocation, outcome);
-  identify(outcome.findings, sources);
-  if (!invocation.newBaseline.empty()) {
-    if (!outcome.failures.empty())
-      throw Failure("'{}' is not written, because the check is incomplete", invocation.newBaseline);
-    Baseline::write(invocation.newBaseline, outcome.findings, sources);
-    baseline.emplace(invocation.newBaseline);
+  if (evidence) {
+    weighFindings(outcome.findings, *evidence, checks);
+    std::erase_if(outcome.findings, [&](const Diagnostic &finding) {
+      return finding.check == "latent-divergence" && !selection.shows(finding.place.file);
+    });
   }
-  if (baseline)
-    outcome.hiddenByBaseline = baseline->hideKnown(outcome.findings);
-  writeOutput(invocation.output, render(outcome, sources, invocation));
-  fmt::print(stderr, "mpi-lint: {}\n", checkSummary(outcome));
-  return !outcome.failures.empty() ? Failed : outcome.findings.empty() ? Clean : Findings;
+  return writeOutcome(std::move(outcome), sources, std::move(baseline), invocation);
 }
 
 } // namespace

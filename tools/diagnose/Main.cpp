@@ -8,6 +8,7 @@
 #include "tools/diagnosis/Diagnose.h"
 #include "tools/diagnosis/SymbolizedSnapshot.h"
 #include "tools/diagnosis/Text.h"
+#include "tools/prediction/Judge.h"
 
 #include <csignal>
 #include <cstdio>
@@ -82,6 +83,7 @@ void answer(Snapshot snapshot, const Suppressions &suppressions, const Diagnosis
 void serve() {
   SnapshotBuilder builder;
   Image image;
+  Image observations;
   Suppressions suppressions;
   for (PieceHeader header; std::fread(&header, sizeof header, 1, stdin) == 1;) {
     Image piece(header.size);
@@ -93,6 +95,12 @@ void serve() {
       builder.add(std::exchange(image, {}));
     else if (header.kind == PieceHeader::Suppressions)
       suppressions = Suppressions(textOf(piece), "");
+    else if (header.kind == PieceHeader::Observations)
+      observations = std::move(piece);
+    else if (const auto request = load<DiagnosisRequest>(piece);
+             request.task == DiagnosisRequest::Predict)
+      return void(writeAll(STDIN_FILENO, static_cast<char>(Verdict::Reported) +
+                                             predictionText(observations, suppressions, request)));
     else if (piece.size() == sizeof(DiagnosisRequest))
       return answer(std::move(builder).finish(), suppressions, load<DiagnosisRequest>(piece));
   }

@@ -68,6 +68,11 @@ bool selectClang(std::string &compiler) {
   return true;
 }
 
+const char *whatPluginNeeds() {
+  return install::llvmVersion().empty() ? "a build of mpi-lint with LLVM"
+                                        : "an MPI wrapper or Clang";
+}
+
 std::optional<std::string> abiOfLink(const std::string &compiler, Words arguments) {
   if (isMpiWrapper(compiler))
     return chooseAbi(compiler);
@@ -96,10 +101,15 @@ int compileCommand(const Invocation &invocation) {
   bool withPlugin = selectClang(compiler);
   if (!findProgram(compiler))
     throw Failure("cannot find the compiler '{}'", compiler);
+  if (invocation.predict && !withPlugin && !isFortran(fs::path(compiler).filename()))
+    throw Failure("--predict needs the plugin, and so {}", whatPluginNeeds());
   command.push_back(compiler);
-  if (withPlugin)
-    append(command, {"--start-no-unused-arguments", "-fplugin=" + install::plugin().string(),
-                     "--end-no-unused-arguments"});
+  if (withPlugin) {
+    append(command, {"--start-no-unused-arguments", "-fplugin=" + install::plugin().string()});
+    if (invocation.predict)
+      command.emplace_back("-fplugin-arg-mpilint-predict");
+    command.emplace_back("--end-no-unused-arguments");
+  }
 
   if (Words all = withResponseFiles(arguments); links(all)) {
     auto abi = invocation.mpi.empty() ? abiOfLink(compiler, all) : chooseAbi(invocation.mpi);
@@ -115,8 +125,7 @@ int compileCommand(const Invocation &invocation) {
     }
     if (!withPlugin && !isFortran(fs::path(compiler).filename()))
       fmt::print(stderr, "mpi-lint: note: '{}' runs without the plugin, which needs {}\n", compiler,
-                 install::llvmVersion().empty() ? "a build of mpi-lint with LLVM"
-                                                : "an MPI wrapper or Clang");
+                 whatPluginNeeds());
   }
   append(command, arguments);
   // Last, so that the headers of a shared prefix such as /usr/local hide none of the project's.

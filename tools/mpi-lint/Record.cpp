@@ -3,7 +3,8 @@
 #include "tools/diagnosis/Records.h"
 #include "tools/diagnosis/Text.h"
 #include "tools/mpi-lint/Commands.h"
-#include "tools/output/Formats.h"
+#include "tools/output/Outcome.h"
+#include "tools/output/RunEvidence.h"
 #include "tools/support/Failure.h"
 
 #include <fmt/chrono.h>
@@ -42,6 +43,18 @@ std::string listJobs(const std::vector<LocalJob> &jobs) {
   return text;
 }
 
+int reportEvidence(const Invocation &invocation) {
+  std::optional<Baseline> baseline;
+  if (!invocation.baseline.empty())
+    baseline.emplace(invocation.baseline);
+  const Evidence evidence = readEvidence(invocation.operands.front());
+  std::vector<fs::path> files;
+  for (const GuardEvidence &guard : evidence.guards)
+    files.emplace_back(guard.branch.file);
+  Sources sources(invocation.root, files);
+  return writeOutcome(outcomeOf(evidence), sources, std::move(baseline), invocation);
+}
+
 } // namespace
 
 int statusCommand(const Invocation &invocation) {
@@ -66,6 +79,10 @@ int statusCommand(const Invocation &invocation) {
 }
 
 int reportCommand(const Invocation &invocation) {
+  if (!invocation.operands.empty() && holdsEvidence(invocation.operands.front()))
+    return reportEvidence(invocation);
+  if (!invocation.baseline.empty() || !invocation.newBaseline.empty())
+    throw Failure("a baseline applies only to a folder of evidence, and none was given");
   Report report = diagnose(invocation.operands.empty() ? readLatestRecord(".")
                                                        : readRecord(invocation.operands.front()));
   writeOutput(invocation.output, render(report, invocation));

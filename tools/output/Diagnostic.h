@@ -15,6 +15,8 @@ struct Diagnostic {
   std::vector<Note> notes;
   std::string function;
   std::string hint;
+  /// What runs have shown of its branch. It becomes the last note once the finding is identified.
+  std::optional<Note> seenInRuns{};
 
   /// Stays the same when lines move, files move or the checkout does. Twins share it.
   std::string identity{};
@@ -34,6 +36,14 @@ struct ListedFunction {
   std::string collective;
 };
 
+/// What a folder of evidence covers.
+struct RunCoverage {
+  std::size_t runs = 0;
+  std::size_t guards = 0;
+  /// Those that no run saw on uneven data.
+  std::vector<Note> evenGuards;
+};
+
 struct CheckOutcome {
   std::vector<Diagnostic> findings;
   /// Only with --list-collective, which shows them instead of the findings.
@@ -44,6 +54,8 @@ struct CheckOutcome {
   std::vector<Note> leftOut;
   std::size_t filesChecked = 0;
   std::size_t hiddenByBaseline = 0;
+  /// Only for `report`.
+  std::optional<RunCoverage> runs;
 };
 
 } // namespace mpilint

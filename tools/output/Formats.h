@@ -14,6 +14,8 @@ bool useColor(const Invocation &invocation);
 
 /// The findings or the functions, in the compiler's format.
 std::string checkText(const CheckOutcome &outcome, Sources &sources, bool color);
+/// The guards that no run saw on uneven data, a line for each file. Empty for `check`.
+std::string evenGuardsText(const CheckOutcome &outcome, bool everything);
 /// The closing count, as one line.
 std::string checkSummary(const CheckOutcome &outcome);
 

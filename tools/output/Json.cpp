@@ -156,6 +156,10 @@ Json checkDocument(const CheckOutcome &outcome, Sources &sources) {
   document["findings"] = convert.of(outcome.findings);
   if (outcome.functions)
     document["functions"] = convert.of(*outcome.functions);
+  if (outcome.runs)
+    document["evidence"] = {{"runs", outcome.runs->runs},
+                            {"guards", outcome.runs->guards},
+                            {"evenGuards", convert.of(outcome.runs->evenGuards)}};
   return document;
 }
 

@@ -165,6 +165,13 @@ std::string checkSarif(const CheckOutcome &outcome, Sources &sources) {
   Log log(sources);
   for (const CheckInfo &check : allChecks)
     log.addRule(check.name, check.summary);
+  const IncidentInfo &latent =
+      *std::ranges::find(incidentTable, IncidentKind::LatentDivergence, &IncidentInfo::kind);
+  if (outcome.runs || std::ranges::count(outcome.findings, latent.name, &Diagnostic::check) != 0)
+    log.addRule(latent.name, latent.summary);
+  if (outcome.runs)
+    for (const Note &guard : outcome.runs->evenGuards)
+      log.notify("note", guard);
   for (const Note &failure : outcome.failures)
     log.notify("error", failure);
   for (const Note &entry : outcome.leftOut)

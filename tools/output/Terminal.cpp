@@ -106,6 +106,23 @@ std::string checkText(const CheckOutcome &outcome, Sources &sources, bool color)
   return std::move(printer.text);
 }
 
+std::string evenGuardsText(const CheckOutcome &outcome, bool everything) {
+  if (!outcome.runs || outcome.runs->evenGuards.empty())
+    return "";
+  std::map<std::string, std::vector<unsigned>> linesByFile;
+  for (const Note &guard : outcome.runs->evenGuards)
+    linesByFile[displayPath(guard.place.file)].push_back(guard.place.line);
+  constexpr std::size_t mostFiles = 20;
+  std::string text = "No run saw these guards on values that differ between ranks:\n";
+  for (std::size_t shown = 0, width = 0; const auto &[file, lines] : linesByFile) {
+    if (shown++ == mostFiles && !everything)
+      return text + fmt::format("  ... and those of {} (--full lists them)\n",
+                                counted(linesByFile.size() - mostFiles, "more file"));
+    text += fmt::format("  {}:{}\n", printable(file, width), fmt::join(lines, ", "));
+  }
+  return text;
+}
+
 std::string checkSummary(const CheckOutcome &outcome) {
   std::string text;
   if (!outcome.failures.empty()) {
@@ -117,7 +134,11 @@ std::string checkSummary(const CheckOutcome &outcome) {
   text += outcome.functions ? counted(outcome.functions->size(), "collective function")
                             : counted(outcome.findings.size(),
                                       outcome.hiddenByBaseline ? "new finding" : "finding");
-  text += " in " + counted(outcome.filesChecked, "file");
+  text += outcome.runs
+              ? fmt::format(" among {} seen in {}; {} never on uneven data",
+                            counted(outcome.runs->guards, "guard"),
+                            counted(outcome.runs->runs, "run"), outcome.runs->evenGuards.size())
+              : " in " + counted(outcome.filesChecked, "file");
   if (outcome.hiddenByBaseline)
     text += fmt::format("; {} in the baseline", outcome.hiddenByBaseline);
   if (!outcome.leftOut.empty())

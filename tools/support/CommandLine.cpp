@@ -37,6 +37,7 @@ private:
   void addChoice(CLI::App &command, const char *name, const Words &choices, const char *help,
                  const std::function<void(std::size_t)> &choose);
   void addOutput(CLI::App &command);
+  void addBaseline(CLI::App &command);
   void addMpi(CLI::App &command, const char *help);
   void addCheck();
   void addInfer();
@@ -74,6 +75,8 @@ Definition::Definition() {
       "plugin is built for takes the place of the wrapper's own compiler. With GCC or a Fortran\n"
       "wrapper, only the runtime is linked.\n\nExit status: the compiler's.");
   addMpi(compile, "The MPI to link the runtime for (default: the command's)");
+  compile.add_flag("--predict", result_.predict,
+                   "Have the program warn of branches where its ranks agree only by luck");
   compile.add_flag("-v,--verbose", result_.verbose, "Print the command before running it");
 
   CLI::App &run = addCommand(
@@ -123,6 +126,13 @@ void Definition::addOutput(CLI::App &command) {
           "Folder that stored paths are relative to (default: the checkout)");
 }
 
+void Definition::addBaseline(CLI::App &command) {
+  addText(command, "--baseline", "FILE", result_.baseline, "Hide the findings that FILE lists");
+  addText(command, "--write-baseline", "FILE", result_.newBaseline,
+          "Accept the present findings, by listing them in FILE")
+      ->excludes("--baseline");
+}
+
 void Definition::addMpi(CLI::App &command, const char *help) {
   addText(command, "--mpi", "MPI", result_.mpi, help);
   command.footer("MPI is openmpi, mpich or an MPI compiler wrapper. MPILINT_MPI sets it too.\n\n" +
@@ -141,10 +151,9 @@ void Definition::addCheck() {
   addText(check, "--checks", "LIST", result_.checks,
           "Checks to run, separated by commas: NAME, -NAME, default, all");
   addOutput(check);
-  addText(check, "--baseline", "FILE", result_.baseline, "Hide the findings that FILE lists");
-  addText(check, "--write-baseline", "FILE", result_.newBaseline,
-          "Accept the present findings, by listing them in FILE")
-      ->excludes("--baseline");
+  addBaseline(check);
+  addText(check, "--evidence", "DIR", result_.evidence,
+          "Weigh the findings by what runs built with --predict have left in DIR");
   check.add_flag("--list-collective", result_.listCollective,
                  "List the functions that are collective, instead of findings");
   check.add_flag("--summaries", result_.listSummaries,
@@ -195,11 +204,15 @@ void Definition::addRecordCommands() {
 
   CLI::App &report = addCommand(
       "report", "[OPTIONS] [DIR]", "Diagnose a finished, crashed or killed job from its record",
+      "For a folder of evidence, which programs built with --predict leave, it merges all runs "
+      "into\n"
+      "one list. Baselines apply to that list.\n\n"
       "Exit status: 0 nothing wrong, 1 findings, 2 the record cannot be read.");
   report
       .add_option("DIR", result_.operands,
                   "The record (default: the latest in this folder or left on this node)")
       ->expected(1);
+  addBaseline(report);
   for (CLI::App *command : {&status, &report}) {
     addOutput(*command);
     command->add_flag("--full", result_.full, "Show every stack and request; cut no list short");

@@ -17,6 +17,7 @@ struct Invocation {
   /// The command that `run` and `compile` start, or the flags after `--` for `check`.
   std::optional<Words> tail;
   std::string mpi;
+  bool predict = false;
 
   Format format = Format::Text;
   std::string output;
@@ -28,6 +29,7 @@ struct Invocation {
   std::string project;
   std::string baseline;
   std::string newBaseline;
+  std::string evidence;
   std::string cacheDir;
   unsigned jobs = 0;
   bool noCache = false;

@@ -66,11 +66,16 @@ const noteView = note => element("p", element("code", placeText(note.place)), `:
 const items = data.functions ?? data.findings;
 document.title = `mpi-lint: ${counted(items.length, data.functions ? "collective function" : "finding")}`;
 add(element("h1", document.title),
-  element("p.faint", `${counted(data.filesChecked, "file")} checked`,
+  element("p.faint", data.evidence
+      ? `${counted(data.evidence.guards, "guard")} seen in ${counted(data.evidence.runs, "run")}`
+      : `${counted(data.filesChecked, "file")} checked`,
     data.hiddenByBaseline > 0 && `; ${data.hiddenByBaseline} more findings in the baseline`,
     `. Paths start from ${data.root}.`),
   data.failures.length > 0 &&
     element("div.card.error", element("h3", "This check is incomplete"), paged(data.failures, 10, noteView)),
   data.leftOut.length > 0 && element("details.card",
     element("summary", `${counted(data.leftOut.length, "file")} left out`), paged(data.leftOut, 50, noteView)),
+  data.evidence?.evenGuards.length > 0 && element("details.card",
+    element("summary", `${counted(data.evidence.evenGuards.length, "guard")} never seen on uneven data`),
+    paged(data.evidence.evenGuards, 50, noteView)),
   items.length > 0 && filteredList(items, data.functions ? functionView : findingView));

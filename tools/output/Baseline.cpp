@@ -1,6 +1,6 @@
 // A baseline has one finding a line, sorted and without line numbers, so that it merges and diffs
 // well. Only the first word of a line counts; the rest is for people.
-#include "tools/check/Baseline.h"
+#include "tools/output/Baseline.h"
 
 #include "runtime/base/Spelling.h"
 #include "tools/support/Failure.h"
