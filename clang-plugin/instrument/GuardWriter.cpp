@@ -3,6 +3,7 @@
 
 #include "clang-plugin/instrument/Reach.h"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
