@@ -164,7 +164,7 @@ int check(const Invocation &invocation) {
   keepShown(results, selection);
   takeResults(std::move(results), invocation, outcome);
   if (evidence) {
-    weighFindings(outcome.findings, *evidence, checks);
+    weighFindings(outcome.findings, *evidence, checks, sources);
     std::erase_if(outcome.findings, [&](const Diagnostic &finding) {
       return finding.check == "latent-divergence" && !selection.shows(finding.place.file);
     });

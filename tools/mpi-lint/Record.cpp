@@ -52,7 +52,7 @@ int reportEvidence(const Invocation &invocation) {
   for (const GuardEvidence &guard : evidence.guards)
     files.emplace_back(guard.branch.file);
   Sources sources(invocation.root, files);
-  return writeOutcome(outcomeOf(evidence), sources, std::move(baseline), invocation);
+  return writeOutcome(outcomeOf(evidence, sources), sources, std::move(baseline), invocation);
 }
 
 } // namespace

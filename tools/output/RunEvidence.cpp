@@ -11,21 +11,24 @@ namespace {
 using diagnosis::GuardEvidence;
 using Verdict = GuardEvidence::Verdict;
 
-Place placeOfFrame(const diagnosis::StackFrame &frame, unsigned column = 1) {
+/// Without a column, where the line's code begins.
+Place placeOfFrame(const diagnosis::StackFrame &frame, Sources &sources, unsigned column = 0) {
+  if (column == 0)
+    column = sources.line(frame.file, frame.line).value_or("").find_first_not_of(" \t") + 1;
   return {frame.file, static_cast<unsigned>(frame.line), std::max(column, 1U)};
 }
 
 std::string runsText(unsigned runs) { return fmt::format("{} run{}", runs, runs == 1 ? "" : "s"); }
 
-Diagnostic findingOf(const GuardEvidence &guard) {
-  const Place branch = placeOfFrame(guard.branch, guard.column);
+Diagnostic findingOf(const GuardEvidence &guard, Sources &sources) {
+  const Place branch = placeOfFrame(guard.branch, sources, guard.column);
   const bool comparesHere =
       guard.comparison.line == guard.branch.line && guard.comparison.file == guard.branch.file;
   return {.check = record::checkName(record::IncidentKind::LatentDivergence),
           .place = branch,
           .message = guard.message,
-          .notes = {{placeOfFrame(guard.call), guard.consequence},
-                    {comparesHere ? branch : placeOfFrame(guard.comparison),
+          .notes = {{placeOfFrame(guard.call, sources), guard.consequence},
+                    {comparesHere ? branch : placeOfFrame(guard.comparison, sources),
                      fmt::format("{} (seen in {})", fmt::join(guard.values, "; "),
                                  runsText(guard.runs))}},
           .function = guard.branch.function,
@@ -43,17 +46,17 @@ bool isAt(const GuardEvidence &guard, const Place &place) {
 
 } // namespace
 
-CheckOutcome outcomeOf(const diagnosis::Evidence &evidence) {
+CheckOutcome outcomeOf(const diagnosis::Evidence &evidence, Sources &sources) {
   CheckOutcome outcome;
   outcome.runs = {evidence.runs, evidence.guards.size(), {}};
   std::set<std::string> files;
   for (const GuardEvidence &guard : evidence.guards) {
     files.insert(guard.branch.file);
     if (guard.verdict == Verdict::Lucky)
-      outcome.findings.push_back(findingOf(guard));
+      outcome.findings.push_back(findingOf(guard, sources));
     else if (guard.verdict == Verdict::Even)
       outcome.runs->evenGuards.push_back(
-          {placeOfFrame(guard.branch, guard.column),
+          {placeOfFrame(guard.branch, sources, guard.column),
            fmt::format("this guard in '{}' had equal values on all ranks in {}",
                        guard.branch.function, runsText(guard.runs))});
   }
@@ -62,7 +65,7 @@ CheckOutcome outcomeOf(const diagnosis::Evidence &evidence) {
 }
 
 void weighFindings(std::vector<Diagnostic> &findings, const diagnosis::Evidence &evidence,
-                   CheckSet checks) {
+                   CheckSet checks, Sources &sources) {
   const CheckInfo &doubtful = checkInfo(Check::MaybeDivergent);
   std::vector<Diagnostic> confirmed, others;
   std::set<const GuardEvidence *> explained;
@@ -90,7 +93,7 @@ void weighFindings(std::vector<Diagnostic> &findings, const diagnosis::Evidence 
   findings = std::move(confirmed);
   for (const GuardEvidence &guard : evidence.guards)
     if (guard.verdict == Verdict::Lucky && !explained.contains(&guard))
-      findings.push_back(findingOf(guard));
+      findings.push_back(findingOf(guard, sources));
   std::ranges::move(others, std::back_inserter(findings));
 }
 

@@ -2,6 +2,7 @@
 // of their lines.
 // RUN: mpi-lint compile --predict %mpicxx -std=c++17 -O2 -w %s -o %t
 // RUN: %exits 0 %mpiexec -n 3 %t | FileCheck %s --implicit-check-not=mpi-lint:
+// clang-format off
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -16,11 +17,11 @@ static double total(double mine, MPI_Comm comm = MPI_COMM_WORLD) {
   return mine;
 }
 
-// CHECK: mpi-lint: warning: the ranks reached MPI_Allreduce together only by luck
-// [latent-divergence] CHECK-NEXT: branch lucky.cpp:[[#@LINE+5]] in volume compares a value that
-// differs between ranks CHECK-NEXT: [[#@LINE+4]] | if (cells == 0) CHECK-NEXT: cells was 5 on rank
-// 0, 6 on rank 1, 7 on rank 2 CHECK-NEXT: A rank on which it is 0 would skip total
-// (lucky.cpp:[[#@LINE+4]]), and the job would hang.
+// CHECK: mpi-lint: warning: the ranks reached MPI_Allreduce together only by luck [latent-divergence]
+// CHECK-NEXT: branch lucky.cpp:[[#@LINE+5]] in volume compares a value that differs between ranks
+// CHECK-NEXT: [[#@LINE+4]] | if (cells == 0)
+// CHECK-NEXT: cells was 5 on rank 0, 6 on rank 1, 7 on rank 2
+// CHECK-NEXT: A rank on which it is 0 would skip total (lucky.cpp:[[#@LINE+4]]), and the job would hang.
 static double volume(int cells) {
   if (cells == 0)
     return 0;
@@ -108,8 +109,7 @@ static void untilDeadline(double start) {
 
 // CHECK: mpi-lint: warning:
 // CHECK-NEXT: branch lucky.cpp:[[#@LINE+3]] in pickAlgorithm
-// CHECK: A rank on which it is over 1000 would call MPI_Barrier (lucky.cpp:[[#@LINE+3]]) in place
-// of total
+// CHECK: A rank on which it is over 1000 would call MPI_Barrier (lucky.cpp:[[#@LINE+3]]) in place of total
 static void pickAlgorithm(int entries) {
   if (entries > 1000)
     MPI_Barrier(MPI_COMM_WORLD);
@@ -124,8 +124,7 @@ static void pickAlgorithm(int entries) {
 
 // CHECK: mpi-lint: warning: the ranks all stayed out of MPI_Barrier only by luck
 // CHECK-NEXT: branch lucky.cpp:[[#@LINE+3]] in checkLimit
-// CHECK: A rank on which it is at least 8000 would call stopAll (lucky.cpp:[[#@LINE+3]]) without
-// the others
+// CHECK: A rank on which it is at least 8000 would call stopAll (lucky.cpp:[[#@LINE+3]]) without the others
 static void checkLimit(int particles) {
   if (particles >= 8000)
     stopAll();
