@@ -21,6 +21,7 @@ target_compile_definitions(mpilint-runtime-options INTERFACE
 # Every rank maps all of it, so only what runs in each call is compiled for speed.
 file(GLOB hot agreement/CollectiveScope.cpp agreement/Communicator.cpp agreement/LeaderLink.cpp
      agreement/Rounds.cpp agreement/Slots.cpp wrappers/ControlCollectives.cpp
+     paths/PythonReader.cpp recorder/Callers.cpp
      recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp reductions/Exchange.cpp
      reductions/Lane.cpp reductions/*Reduc*.cpp waiting/RequestTable.cpp waiting/WaitLoop.cpp
      wrappers/Collectives.cpp wrappers/Completion.cpp wrappers/DataCollectives.cpp wrappers/PointToPoint.cpp

@@ -28,6 +28,15 @@ std::optional<RawPath> findPath(const RankPaths &paths, PathId path) {
   return std::nullopt;
 }
 
+std::vector<std::uint64_t> callersOf(CallerNode end, ByteView nodes) {
+  std::vector<std::uint64_t> callers;
+  for (CallerNode node = end; node.parent != 0 && callers.size() < stackCapacity;) {
+    node = load<CallerNode>(nodes, (node.parent - 1) * sizeof node);
+    callers.push_back(node.value);
+  }
+  return callers;
+}
+
 RawPath livePath(const ThreadFrames &frames) {
   RawPath path;
   for (const FrameSlot &slot : frames.slots | std::views::take(frames.depth)) {

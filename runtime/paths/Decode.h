@@ -1,7 +1,8 @@
 // Turns the paths and frame arrays of a record into source places, in any process.
 #pragma once
 
-#include "runtime/record/PathAreas.h"
+#include "runtime/record/CallerAreas.h"
+#include "runtime/record/Chunks.h"
 
 #include <cstdint>
 #include <optional>
@@ -16,10 +17,14 @@ class SiteTables;
 struct RawPath {
   std::vector<FrameWord> frames;   ///< Outermost first.
   std::uint64_t returnAddress = 0; ///< Set if the innermost code was built without the plugin.
+  /// Then also all return addresses, innermost first; and in any case the Python frames.
+  std::vector<std::uint64_t> callers{};
 };
 
 /// Null if the rank has not logged the path, or has had to drop it.
 std::optional<RawPath> findPath(const RankPaths &paths, PathId path);
+/// The callers of the path that ends at that node of a Callers chunk, innermost first.
+std::vector<std::uint64_t> callersOf(CallerNode end, ByteView nodes);
 /// Where the thread is now, inside MPI or not.
 RawPath livePath(const ThreadFrames &frames);
 

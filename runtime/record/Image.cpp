@@ -1,6 +1,7 @@
 #include "runtime/record/Image.h"
 
 #include "runtime/base/Hash.h"
+#include "runtime/record/CallerAreas.h"
 
 #include <bit>
 #include <utility>
@@ -60,6 +61,10 @@ private:
       return full_ ? packFrames(chunk.bytes) : void();
     case ChunkKind::Paths:
       return full_ ? packPaths(chunk.bytes) : void();
+    case ChunkKind::Callers:
+      return full_ ? packCallers(chunk.bytes) : void();
+    case ChunkKind::ScriptSample:
+    case ChunkKind::ScriptException:
     case ChunkKind::Modules:
       return full_ ? put(chunk.kind, chunk.bytes) : void();
     default:
@@ -134,6 +139,15 @@ private:
                 wantsTrail(mix(communicator, number, path)) ? sizeof(SavedParting)
                                                             : offsetof(SavedParting, trail)));
     }
+  }
+
+  void packCallers(ByteView bytes) {
+    const std::size_t nodes = load<std::uint32_t>(bytes, offsetof(RankCallers, nodesUsed));
+    const std::size_t size = std::min(nodes * sizeof(CallerNode), sizeof(RankCallers::nodes));
+    put(ChunkKind::Callers, slice(bytes, 0, offsetof(RankCallers, nodes) + size));
+    if (const std::size_t saved = std::min(load<std::uint32_t>(bytes), RankCallers::partingsKept))
+      put(ChunkKind::CallerPartings,
+          slice(bytes, offsetof(RankCallers, partings), saved * sizeof(UnwoundParting)));
   }
 
   bool full_;

@@ -94,6 +94,11 @@ enum class ChunkKind : std::uint32_t {
   Trail = 12,   ///< In images only: the rest of the Frames chunk.
   Parting = 13, ///< In images only: one of the rest of the Paths chunk.
   End = 14,     ///< Closes an image, so that one that is cut short is noticed.
+  // CallerAreas.h has these.
+  Callers = 50,        ///< An image has only the nodes in use.
+  CallerPartings = 51, ///< In images only: the rest of the Callers chunk.
+  ScriptSample = 52,
+  ScriptException = 53,
 };
 
 struct ChunkHeader {

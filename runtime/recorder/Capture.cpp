@@ -1,7 +1,9 @@
 // Captures the calling thread's path at an MPI call, and logs each distinct path once.
-#include "runtime/base/Files.h"
-#include "runtime/base/LoadedModules.h"
+#include "runtime/recorder/CallerLog.h"
+#include "runtime/recorder/Callers.h"
 #include "runtime/recorder/FrameArray.h"
+#include "runtime/recorder/LiveRecord.h"
+#include "runtime/recorder/Python.h"
 
 #include "runtime/recorder/Capture.h"
 
@@ -11,7 +13,6 @@
 #include <mutex>
 #include <set>
 #include <span>
-#include <string_view>
 #include <utility>
 
 namespace mpilint::recorder {
@@ -30,13 +31,31 @@ std::array<CacheEntry, 1U << cacheBits> cache;
 
 std::mutex logLock;
 std::atomic<RankPaths *> area;
+std::atomic<RankCallers *> unwoundArea;
 bool (*commitPart)(const void *, std::size_t) = nullptr;
 
+struct LoggedPaths {
+  static constexpr std::size_t mostKeys = 65536;
+
+  std::set<PathId> ids;
+  std::map<std::uint64_t, PathId> byKey; ///< What no longer fits in `cache`.
+  CallerLog callers;
+};
+
 /// Never destroyed: programs call MPI from their own static destructors.
-std::set<PathId> &logged() {
-  static auto *paths = new std::set<PathId>;
+LoggedPaths &logged() {
+  static auto *paths = new LoggedPaths;
   return *paths;
 }
+
+/// What a capture has found, short of unwinding.
+struct Sighting {
+  Caller caller;
+  Slots slots;
+  std::uint64_t framesHash = 0;
+  bool complete = false; ///< The frame array reaches up to the MPI call.
+  bool inScript = false;
+};
 
 /// The multiplication is off the chain that links one frame to the next.
 std::uint64_t extend(std::uint64_t hash, std::uint64_t value) {
@@ -51,45 +70,68 @@ PathId finish(std::uint64_t framesHash, std::uint64_t address) {
   return extend(framesHash, address) | 1;
 }
 
-/// An address as its module's file name and an offset, which address randomisation leaves alone.
-std::uint64_t stableAddress(std::uintptr_t address) {
-  const LoadedModule module = moduleAt(address);
-  return module.holds(address)
-             ? extend(std::hash<std::string_view>()(fileNameOf(module.path)), address - module.bias)
-             : address;
-}
-
 void forgetPaths() {
-  logged().clear();
+  logged() = {};
   for (CacheEntry &entry : cache)
     entry.path.store(0, std::memory_order_relaxed);
 }
 
-void log(RankPaths &paths, PathId path, Slots slots, std::uintptr_t returnAddress) {
-  const std::size_t words = RankPaths::headerWords + slots.size();
-  if (paths.logUsed + words > paths.log.size()) {
+void log(RankPaths &paths, PathId path, const Sighting &seen,
+         std::span<const std::uint64_t> callers) {
+  RankCallers *tree = unwoundArea;
+  const std::size_t words = RankPaths::headerWords + seen.slots.size();
+  if (logged().ids.contains(path))
+    return;
+  if (paths.logUsed + words > paths.log.size() || (tree != nullptr && !CallerLog::hasRoom(*tree))) {
     // The paths that are still in use come back at their next call.
     paths.logUsed = 0;
+    if (tree != nullptr)
+      tree->nodesUsed = 0;
     forgetPaths();
   }
-  if (!logged().insert(path).second ||
-      !commitInPathArea(&paths.log[paths.logUsed], words * sizeof(std::uint64_t)))
+  logged().ids.insert(path);
+  frameThread.pathIsNew = true;
+  if (tree != nullptr && !callers.empty())
+    logged().callers.add(*tree, path, callers);
+  if (!commitInPathArea(&paths.log[paths.logUsed], words * sizeof(std::uint64_t)))
     return;
   std::uint32_t used = paths.logUsed;
-  for (const std::uint64_t word : {path, std::uint64_t{returnAddress}, std::uint64_t{slots.size()}})
-    paths.log[used++] = word;
-  for (const FrameSlot &slot : slots)
+  paths.log[used++] = path;
+  paths.log[used++] = seen.complete ? 0 : seen.caller.returnAddress;
+  paths.log[used++] = seen.slots.size();
+  for (const FrameSlot &slot : seen.slots)
     paths.log[used++] = std::bit_cast<std::uint64_t>(slot.word);
   std::atomic_ref(paths.logUsed).store(used, std::memory_order_release);
 }
 
-[[gnu::noinline]] PathId identify(std::uint64_t framesHash, Slots slots,
-                                  std::uintptr_t returnAddress, CacheEntry &entry,
-                                  std::uint64_t key) {
-  const PathId path = finish(framesHash, returnAddress != 0 ? stableAddress(returnAddress) : 0);
-  const std::lock_guard lock(logLock);
-  if (RankPaths *paths = area)
-    log(*paths, path, slots, returnAddress);
+std::size_t findCallers(const Sighting &seen, std::span<std::uint64_t, stackCapacity> callers) {
+  callers[0] = seen.caller.returnAddress;
+  std::size_t count = seen.complete ? 0 : 1;
+  if (!seen.complete && unwoundArea != nullptr) {
+    count = unwindCallers(seen.caller, seen.inScript, callers);
+    // The rank may be outside MPI when these addresses need names.
+    if (LiveRecord::exists())
+      live().recordModules();
+  }
+  return seen.inScript ? addPythonFrames(callers, count, 0) : count;
+}
+
+[[gnu::noinline]] PathId identify(const Sighting &seen, CacheEntry &entry, std::uint64_t key) {
+  std::unique_lock lock(logLock);
+  const auto known = logged().byKey.find(key);
+  PathId path = known != logged().byKey.end() ? known->second : 0;
+  if (path == 0) {
+    lock.unlock();
+    std::array<std::uint64_t, stackCapacity> addresses;
+    const std::span callers(addresses.data(), findCallers(seen, addresses));
+    lock.lock();
+    path = finish(seen.framesHash, logged().callers.stableHash(callers));
+    if (RankPaths *paths = area)
+      log(*paths, path, seen, callers);
+    if (logged().byKey.size() == LoggedPaths::mostKeys)
+      logged().byKey.clear();
+    logged().byKey.emplace(key, path);
+  }
   entry.path.store(path, std::memory_order_relaxed);
   entry.check.store(key ^ path, std::memory_order_relaxed);
   return path;
@@ -120,13 +162,19 @@ PathId capturePath(Caller caller) {
   const BufferSizes announced = std::exchange(frameThread.announced, {});
   frameThread.buffers = complete ? announced : BufferSizes{};
 
-  const std::uintptr_t returnAddress = complete ? 0 : caller.returnAddress;
-  const std::uint64_t key = extend(hash, returnAddress);
+  frameThread.pathHasFrames = !slots.empty();
+  frameThread.pathIsNew = false;
+
+  const std::uint64_t script = hasPython ? hashPythonFrames() : 0;
+  std::uint64_t callers = complete ? 0 : caller.returnAddress;
+  if (!complete && unwoundArea.load(std::memory_order_relaxed) != nullptr)
+    callers = hashCallers(caller, script != 0);
+  const std::uint64_t key = extend(hash, callers + script);
   CacheEntry &entry = cache[key >> (64 - cacheBits)];
   const PathId path = entry.path.load(std::memory_order_relaxed);
   if ((entry.check.load(std::memory_order_relaxed) ^ path) == key && path != 0) [[likely]]
     return path;
-  return identify(hash, slots, returnAddress, entry, key);
+  return identify({caller, slots, hash, complete, script != 0}, entry, key);
 }
 
 PathId idOfPath(std::span<const FrameWord> frames) {
@@ -141,11 +189,15 @@ BufferSizes knownBufferSizes() { return frameThread.buffers; }
 void usePathArea(RankPaths *paths, bool (*commit)(const void *, std::size_t)) {
   const std::lock_guard lock(logLock);
   forgetPaths();
+  unwoundArea = nullptr;
   area = paths;
   commitPart = commit;
 }
 
 RankPaths *pathArea() { return area; }
+
+void useCallerArea(RankCallers *callers) { unwoundArea = callers; }
+RankCallers *callerArea() { return unwoundArea; }
 
 bool commitInPathArea(const void *start, std::size_t size) {
   return commitPart == nullptr || commitPart(start, size);

@@ -1,7 +1,7 @@
 // Captures the calling thread's path at an MPI call, and ties the frame arrays to the record.
 #pragma once
 
-#include "runtime/record/PathAreas.h"
+#include "runtime/record/CallerAreas.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -19,8 +19,8 @@ struct Caller {
   (::mpilint::recorder::Caller{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),      \
                                reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa())})
 
-/// Hashes the frame array, and logs it the first time it is seen. Where the caller was built
-/// without the plugin, the path ends in the return address.
+/// The calling thread's call path, which is logged the first time it is seen: its frame array, its
+/// return addresses where the caller was built without the plugin, and its Python frames.
 PathId capturePath(Caller caller);
 
 /// The most bytes that the buffers of an MPI call can hold; 0 if the compiler could not tell.
@@ -36,6 +36,9 @@ BufferSizes knownBufferSizes();
 /// `commit` backs a part of it with memory before its first use, or returns false.
 void usePathArea(RankPaths *area, bool (*commit)(const void *, std::size_t) = nullptr);
 RankPaths *pathArea();
+/// The same for unwound paths. Without one, a path has only the innermost return address.
+void useCallerArea(RankCallers *area);
+RankCallers *callerArea();
 bool commitInPathArea(const void *start, std::size_t size);
 
 /// From now on the calling thread's frames show in `area`, a page-aligned part of a shared mapping.

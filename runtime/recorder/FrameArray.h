@@ -13,6 +13,8 @@ struct FrameThread {
   std::uintptr_t stackLow = 0;
   std::uintptr_t stackSize = 0; ///< 0 while the thread has no array.
   bool tried = false;           ///< To make the array.
+  bool pathHasFrames = false;   ///< The last one captured has some of the plugin's.
+  bool pathIsNew = false;       ///< The rank had never taken it before.
   BufferSizes announced;
   BufferSizes buffers;
 

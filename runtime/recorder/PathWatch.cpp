@@ -2,6 +2,7 @@
 #include "runtime/base/FloatEnvironment.h"
 #include "runtime/recorder/FrameArray.h"
 #include "runtime/recorder/Slips.h"
+#include "runtime/recorder/UnwoundPartings.h"
 
 #include "runtime/recorder/PathWatch.h"
 
@@ -46,9 +47,13 @@ struct PathWatch::History {
   std::set<Pairing> pairings;
   std::multimap<PathId, PathId> ownByOther;
   Pairing latest;
+  std::uint64_t latestNumber = 0;
+  UnwoundPartings unwound;
   bool warned = false;
 
-  [[nodiscard]] bool showsSlip(Pairing now) const {
+  [[nodiscard]] bool showsSlip(Pairing now, std::uint64_t number) const {
+    if (!frameThread.pathHasFrames)
+      return latestNumber + 1 == number && isIndirectSwap(latest, now);
     const auto [begin, end] = ownByOther.equal_range(now.own);
     return isSwap(latest, now) || std::any_of(begin, end, [&](const auto &earlier) {
              return isLateArrival({earlier.second, earlier.first}, now);
@@ -62,6 +67,10 @@ PathWatch::PathWatch(PathWatch &&other) noexcept = default;
 PathWatch &PathWatch::operator=(PathWatch &&other) noexcept = default;
 
 bool PathWatch::agreed(const CollectiveCall &call, PathDigest all) {
+  if (history_ && history_->unwound.awaits(frameThread.pathIsNew)) [[unlikely]] {
+    const std::lock_guard lock(partingLock);
+    history_->unwound.follow(call, all, frameThread.pathIsNew);
+  }
   const bool slipped = all.differs() && parted(call, all);
   if (ThreadFrames *frames = frameThread.frames; frames != nullptr && !all.differs())
     frames->trail.tickAtCollective = frames->trail.tick;
@@ -75,7 +84,10 @@ bool PathWatch::parted(const CollectiveCall &call, PathDigest all) {
   if (history.saved.size() < mostRemembered &&
       history.saved.insert({all.lowest, all.highest}).second) {
     const std::lock_guard lock(partingLock);
-    saveParting(call);
+    if (frameThread.pathHasFrames)
+      saveParting(call);
+    else
+      history.unwound.save(call, all);
   }
 
   // Barriers that slip exchange nothing wrong, and the sides of a rooted call differ by design.
@@ -88,9 +100,10 @@ bool PathWatch::parted(const CollectiveCall &call, PathDigest all) {
       continue;
     const std::lock_guard lock(partingLock);
     const DefaultFloatEnvironment environment; // For the hash tables.
-    history.warned |= history.showsSlip(now);
+    history.warned |= history.showsSlip(now, call.number);
     history.ownByOther.emplace(other, call.path);
     history.latest = now;
+    history.latestNumber = call.number;
   }
   return history.warned;
 }

@@ -3,8 +3,12 @@
 #include "runtime/recorder/Slips.h"
 
 #include "runtime/paths/PathFrames.h"
+#include "runtime/paths/PythonLayout.h"
 #include "runtime/paths/SiteTables.h"
 #include "runtime/recorder/FrameArray.h"
+
+#include <unistd.h>
+#include <unwind.h>
 
 namespace mpilint::recorder {
 namespace {
@@ -66,6 +70,21 @@ bool isTwin(const Fork &fork, unsigned side, PathId other) {
   return false;
 }
 
+std::vector<std::uint64_t> ownCallers(PathId path) {
+  if (const RankCallers *area = callerArea())
+    for (const CallerNode &node : std::span(area->nodes).first(area->nodesUsed))
+      if (node.endsPath != 0 && node.value == path)
+        return callersOf(node, bytesOf(area->nodes));
+  return {};
+}
+
+/// Only x86-64 has unwound paths. Bytes that may be a call by name, even through the GOT, are one.
+bool followsIndirectCall(std::uint64_t returnAddress) {
+  std::array<std::uint8_t, 6> code{};
+  return readMemory(getpid(), returnAddress - code.size(), code.data(), code.size()) &&
+         code[1] != 0xe8 && (code[0] != 0xff || code[1] != 0x15);
+}
+
 } // namespace
 
 bool isLateArrival(Pairing earlier, Pairing now) {
@@ -84,6 +103,21 @@ bool isSwap(Pairing earlier, Pairing now) {
          !sameRoutine(fork->tail(0).front(), fork->tail(1).front()) &&
          !areAlternatives(fork->steps[0], fork->steps[1]) && isTwin(*fork, 0, now.other) &&
          isTwin(*fork, 1, earlier.other);
+}
+
+bool isIndirectSwap(Pairing earlier, Pairing now) {
+  if (earlier.own != now.other || earlier.other != now.own)
+    return false;
+  const std::vector<std::uint64_t> a = ownCallers(earlier.own);
+  const std::vector<std::uint64_t> b = ownCallers(now.own);
+  const auto [inA, inB] = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+  if (inA == a.rbegin() || inA == a.rend() || inB == b.rend() ||
+      ScriptPlace::isOne(inA[-1] | *inA | *inB))
+    return false;
+  const auto functionOf = [](std::uint64_t returnAddress) {
+    return _Unwind_FindEnclosingFunction(reinterpret_cast<void *>(returnAddress));
+  };
+  return followsIndirectCall(inA[-1]) && functionOf(*inA) != functionOf(*inB);
 }
 
 } // namespace mpilint::recorder

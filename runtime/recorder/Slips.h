@@ -15,7 +15,7 @@ struct Pairing {
   auto operator<=>(const Pairing &) const = default;
 };
 
-// Neither is thread-safe, and the first use reads the program's site tables.
+// None is thread-safe, and the first use reads the program's site tables.
 
 /// For a rank that is `now` on the path that others took `earlier`: false if the source explains
 /// it.
@@ -23,5 +23,9 @@ bool isLateArrival(Pairing earlier, Pairing now);
 
 /// Whether the arms of a branch call two different functions in opposite orders.
 bool isSwap(Pairing earlier, Pairing now);
+
+/// For code built without the plugin: whether one indirect call led the ranks to two functions in
+/// opposite orders. Nothing else can be told from a branch's two arms there.
+bool isIndirectSwap(Pairing earlier, Pairing now);
 
 } // namespace mpilint::recorder

@@ -1,5 +1,7 @@
 #include "runtime/recorder/Unwind.h"
 
+#include "runtime/recorder/Python.h"
+
 #include <csetjmp>
 #include <csignal>
 #include <unwind.h>
@@ -73,8 +75,26 @@ void walk(ThreadRecord &thread, std::uint64_t firstAddress, const SavedRegisters
 #endif
 }
 
-/// Only once it is whole, since another rank saves the record as soon as it sees this.
-void markCurrent(ThreadRecord &thread) {
+/// A fault ends `action` early. The stack of a fiber may end in any bytes at all.
+template <class Action> void guarded(Action action) {
+  sigjmp_buf here;
+  sigjmp_buf *const outer = escape;
+  sigset_t faults;
+  sigset_t before;
+  sigemptyset(&faults);
+  sigaddset(&faults, SIGSEGV);
+  pthread_sigmask(SIG_UNBLOCK, &faults, &before);
+  if (sigsetjmp(here, 0) == 0) {
+    escape = &here;
+    action();
+  }
+  escape = outer;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void finishStack(ThreadRecord &thread, int systemId) {
+  thread.stackDepth = addPythonFrames(thread.stack, thread.stackDepth, systemId);
+  // Only once it is whole, since another rank saves the record as soon as it sees this.
   shared(thread.stackCalls).store(thread.calls, std::memory_order_release);
 }
 
@@ -82,23 +102,34 @@ void markCurrent(ThreadRecord &thread) {
 
 void captureStack(ThreadRecord &thread, std::uint64_t firstAddress) {
   walk(thread, firstAddress, nullptr);
-  markCurrent(thread);
+  finishStack(thread, 0);
 }
 
 void captureStackSafely(ThreadRecord &thread, std::uint64_t firstAddress,
                         const SavedRegisters *from) {
-  sigjmp_buf here;
-  if (sigsetjmp(here, 1) == 0) {
-    sigset_t faults;
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGSEGV);
-    escape = &here;
-    pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
-    walk(thread, firstAddress, from);
-    siglongjmp(here, 1);
-  }
-  escape = nullptr;
-  markCurrent(thread);
+  guarded([&] { walk(thread, firstAddress, from); });
+  finishStack(thread, thread.systemId);
+}
+
+std::size_t unwindSafely(std::span<UnwoundFrame> out) {
+  struct Walk {
+    std::span<UnwoundFrame> out;
+    volatile std::size_t count = 0;
+  } walk{out};
+  const auto visit = [](_Unwind_Context *context, void *data) {
+    constexpr int framePointer = 6;
+    Walk &state = *static_cast<Walk *>(data);
+    const std::size_t count = state.count;
+    state.out[count] = {_Unwind_GetIP(context), _Unwind_GetCFA(context),
+                        _Unwind_GetGR(context, framePointer)};
+    // Past a signal's frame lies another stack, or another place each time.
+    if (int interrupted = 0; _Unwind_GetIPInfo(context, &interrupted) == 0 || interrupted != 0)
+      return _URC_END_OF_STACK;
+    state.count = count + 1;
+    return count + 1 < state.out.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+  };
+  guarded([&] { _Unwind_Backtrace(visit, &walk); });
+  return walk.count;
 }
 
 void leaveFailedUnwind() {

@@ -1,7 +1,9 @@
-// Puts a thread's return addresses into its record. Nothing here allocates.
+// Puts a thread's return addresses and Python frames into its record. Nothing here allocates.
 #pragma once
 
 #include "runtime/record/Layout.h"
+
+#include <span>
 
 namespace mpilint::recorder {
 
@@ -31,7 +33,16 @@ void captureStack(ThreadRecord &thread, std::uint64_t firstAddress);
 void captureStackSafely(ThreadRecord &thread, std::uint64_t firstAddress,
                         const SavedRegisters *from = nullptr);
 
-/// Returns only if the calling thread is not in `captureStackSafely`.
+struct UnwoundFrame {
+  std::uint64_t address;      ///< At which its function goes on.
+  std::uint64_t stackPointer; ///< Before the call that it is making.
+  std::uint64_t framePointer; ///< Whatever that register holds. Only on x86-64.
+};
+
+/// Fills `out` from the calling thread's stack, under the same guard, and gives the count.
+std::size_t unwindSafely(std::span<UnwoundFrame> out);
+
+/// Returns only if the calling thread is in neither of those.
 void leaveFailedUnwind();
 
 } // namespace mpilint::recorder

@@ -21,6 +21,13 @@ const HistoryEntry *findIn(const History &history, CommunicatorId communicator,
 
 } // namespace
 
+Module scriptFunction(std::string_view text) {
+  const std::size_t end = text.find('\n');
+  const std::string_view name = text.substr(0, end);
+  return {std::string(end != text.npos ? text.substr(end + 1) : ""), 0,
+          std::string(name.empty() ? "?" : name)};
+}
+
 const CollectiveCall *ThreadSnapshot::collective() const {
   if (!inCall() || current.communicator == 0)
     return nullptr;

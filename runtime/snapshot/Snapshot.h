@@ -23,18 +23,27 @@ constexpr std::size_t moduleOf(Address address) { return (address >> moduleShift
 constexpr std::uint64_t offsetOf(Address address) {
   return address & ((std::uint64_t{1} << moduleShift) - 1);
 }
+constexpr Address addressIn(std::size_t module, std::uint64_t offset) {
+  return (module + 1) << moduleShift | offsetOf(offset);
+}
 
 struct Module {
   std::string path;
   std::uint64_t buildId = 0;
+  /// Set for a function of a Python script, which counts as a module whose addresses are lines.
+  std::string function{};
   auto operator<=>(const Module &) const = default;
 };
+
+/// From the text of a `ScriptPlace`.
+Module scriptFunction(std::string_view text);
 
 /// Oldest first. Threads with equal histories share one.
 using History = std::vector<HistoryEntry>;
 
 struct ThreadSnapshot {
   int index = 0;
+  int systemId = 0;
   bool ended = false;
   CurrentCall current; ///< The last call, if its phase is `Outside`.
   std::uint64_t calls = 0;
@@ -43,7 +52,9 @@ struct ThreadSnapshot {
   std::uint32_t polls = 0;
   std::uint32_t stillMs = 0; ///< How long it has been in this call, or outside MPI.
   std::string label;
-  std::vector<Address> unwound; ///< Empty unless the thread unwound itself where it is now.
+  std::vector<Address> unwound; ///< Empty unless the thread was unwound where it is now.
+  std::string exception;        ///< The one that ended its Python script, if any.
+  std::vector<Address> traceback;
   std::shared_ptr<const History> history; ///< Never null.
   std::vector<FrameWord> frames;          ///< The frame array, outermost first.
   /// Null if it is empty. Of many ranks in one place, only the first few keep theirs.
@@ -96,6 +107,7 @@ struct RankSnapshot {
   std::vector<TrafficRecord> traffic; ///< By ascending key.
   std::vector<FreeRecord> frees;
   std::vector<PartingSnapshot> partings;
+  std::vector<UnwoundParting> unwoundPartings;
   std::uint32_t partingCount = 0; ///< Ever saved, so more than are kept if some were dropped.
 
   /// The number of the last collective begun on a communicator, if the record tells.

@@ -84,11 +84,25 @@ std::string_view SnapshotBuilder::text(TextRef reference) const {
   return textOf(slice(text_, reference.offset, reference.size));
 }
 
-Address SnapshotBuilder::translate(std::uint64_t address) const {
+std::size_t SnapshotBuilder::indexOf(Module module) {
+  const auto [entry, added] = moduleIndex_.try_emplace(std::move(module), snapshot_.modules.size());
+  if (added)
+    snapshot_.modules.push_back(entry->first);
+  return entry->second;
+}
+
+Address SnapshotBuilder::translate(std::uint64_t address) {
+  if (ScriptPlace::isOne(address)) {
+    const ScriptPlace place = ScriptPlace::of(address);
+    const auto [known, isNew] = moduleOfText_.try_emplace(std::bit_cast<std::uint64_t>(place.text));
+    if (isNew)
+      known->second = indexOf(scriptFunction(text(place.text)));
+    return addressIn(known->second, place.line);
+  }
   const auto module = std::ranges::lower_bound(loaded_, address, {}, &LoadedModule::end);
   if (address == 0 || module == loaded_.end() || address < module->bias)
     return 0;
-  return (module->index + 1) << moduleShift | offsetOf(address - module->bias);
+  return addressIn(module->index, address - module->bias);
 }
 
 void SnapshotBuilder::addRank(std::span<const Chunk> chunks, int node) {
@@ -155,6 +169,14 @@ void SnapshotBuilder::addChunk(const Chunk &chunk, RankSnapshot &rank) {
   case ChunkKind::Paths:
     rank.partingCount = load<std::uint32_t>(chunk.bytes, offsetof(RankPaths, partingCount));
     return addPaths(slice(chunk.bytes, offsetof(RankPaths, log)));
+  case ChunkKind::Callers:
+    return addCallers(slice(chunk.bytes, offsetof(RankCallers, nodes)));
+  case ChunkKind::CallerPartings:
+    return forEachElement<UnwoundParting>(
+        chunk.bytes, [&](const auto &parting) { rank.unwoundPartings.push_back(parting); });
+  case ChunkKind::ScriptSample:
+  case ChunkKind::ScriptException:
+    return addScriptStack(chunk, rank);
   case ChunkKind::Communicator:
     return addCommunicator(load<CommunicatorRecord>(chunk.bytes), rank);
   case ChunkKind::Requests:
@@ -198,14 +220,8 @@ void SnapshotBuilder::addModules(ByteView bytes) {
       return;
     const auto [known, isNew] =
         moduleOfText_.try_emplace(std::bit_cast<std::uint64_t>(module.path) ^ module.buildId);
-    if (isNew) {
-      const auto [entry, added] = moduleIndex_.try_emplace(
-          {std::string(text(module.path).substr(0, PATH_MAX)), module.buildId},
-          snapshot_.modules.size());
-      if (added)
-        snapshot_.modules.push_back(entry->first);
-      known->second = entry->second;
-    }
+    if (isNew)
+      known->second = indexOf({std::string(text(module.path).substr(0, PATH_MAX)), module.buildId});
     loaded_.push_back({module.bias, module.end, known->second});
   });
 }
@@ -213,6 +229,7 @@ void SnapshotBuilder::addModules(ByteView bytes) {
 void SnapshotBuilder::addThread(const ThreadRecord &source, RankSnapshot &rank) {
   ThreadSnapshot &thread = rank.threads.emplace_back();
   thread.index = source.index & INT16_MAX;
+  thread.systemId = source.systemId;
   thread.ended = source.systemId == 0;
   thread.current = source.current;
   thread.current.call = checked(source.current.call);
@@ -318,6 +335,32 @@ void SnapshotBuilder::addPaths(ByteView bytes) {
     if (path.returnAddress == 0)
       path.returnAddress = translate(entry.returnAddress);
     bytes = bytes.subspan(sizeof entry + words.size());
+  }
+}
+
+void SnapshotBuilder::addCallers(ByteView nodes) {
+  forEachElement<CallerNode>(nodes, [&](const CallerNode &node) {
+    if (node.endsPath != 0 && snapshot_.paths[node.value].callers.empty())
+      for (const std::uint64_t address : callersOf(node, nodes))
+        snapshot_.paths[node.value].callers.push_back(translate(address));
+  });
+}
+
+/// Its chunk is made after its thread's.
+[[gnu::noinline]] void SnapshotBuilder::addScriptStack(const Chunk &chunk, RankSnapshot &rank) {
+  const auto source = load<ScriptStack>(chunk.bytes);
+  const auto thread = std::ranges::find(rank.threads, source.thread, &ThreadSnapshot::index);
+  if (thread == rank.threads.end())
+    return;
+  std::vector<Address> stack;
+  for (std::size_t i = 0; i < std::min<std::size_t>(source.depth, stackCapacity); ++i)
+    stack.push_back(translate(source.stack[i]));
+  if (chunk.kind == ChunkKind::ScriptException) {
+    thread->exception = source.exception.view();
+    thread->traceback = std::move(stack);
+  } else if (source.calls == thread->calls && !thread->inCall() && thread->unwound.empty() &&
+             rank.state == RankState::Running) {
+    thread->unwound = std::move(stack);
   }
 }
 

@@ -33,11 +33,14 @@ private:
   void addCommunicator(const CommunicatorRecord &source, RankSnapshot &rank);
   void addRequest(RequestRecord request, RankSnapshot &rank);
   void addPaths(ByteView bytes);
+  void addCallers(ByteView nodes);
+  void addScriptStack(const Chunk &chunk, RankSnapshot &rank);
+  std::size_t indexOf(Module module);
   std::shared_ptr<const Trail> keepTrail(ByteView bytes, std::uint64_t place);
 
   std::string_view text(TextRef reference) const;
-  Address translate(std::uint64_t address) const;
-  void translate(Site &site) const { site.returnAddress = translate(site.returnAddress); }
+  Address translate(std::uint64_t address);
+  void translate(Site &site) { site.returnAddress = translate(site.returnAddress); }
   bool isRank(int rank) const { return rank >= 0 && rank < snapshot_.worldSize; }
 
   Snapshot snapshot_;

@@ -2,6 +2,7 @@
 
 #include "runtime/base/Files.h"
 #include "runtime/base/FloatEnvironment.h"
+#include "runtime/recorder/Python.h"
 
 #include <csignal>
 #include <pthread.h>
@@ -86,6 +87,10 @@ void Watchdog::loop() {
     Clock::duration pause = advanceStalls();
     if (placement().localRank == 0)
       pause = std::min(pause, anyStalled ? std::min(period, folderPollInterval()) : period);
+    if (hasPython) {
+      samplePythonThreads();
+      pause = std::min(pause, period);
+    }
     if (running_)
       control.sleepUntilWoken(seen, pause);
   }

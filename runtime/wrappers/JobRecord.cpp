@@ -3,6 +3,7 @@
 #include "runtime/library/PrivateWorld.h"
 #include "runtime/record/RunFolder.h"
 #include "runtime/recorder/Capture.h"
+#include "runtime/recorder/Python.h"
 
 #include "runtime/wrappers/JobRecord.h"
 
@@ -140,6 +141,9 @@ void recordPaths() {
   usePathArea(static_cast<RankPaths *>(area), [](const void *start, std::size_t size) {
     return !live().isRecorded(start) || live().file->commit(start, size);
   });
+  useCallerArea(static_cast<RankCallers *>(live().allocateChunk(
+      ChunkKind::Callers, sizeof(RankCallers), 8, offsetof(RankCallers, nodes))));
+  findPython();
 }
 
 } // namespace

@@ -85,6 +85,7 @@ Report diagnose(const Snapshot &snapshot) {
   report.timeline = drawTimeline(analysis);
   report.stacks = mergeStacks(analysis);
   report.requests = listRequests(analysis);
+  report.absent = listAbsentRanks(analysis);
   report.settings = compareSettings(snapshot);
 
   // A mismatch that could not be checked beforehand is the cause of what followed it.
@@ -103,7 +104,11 @@ Report diagnose(const Snapshot &snapshot) {
       explainParting(analysis.places, raised->incident, report.problems.back());
   }
 
+  for (Problem &problem : report.problems)
+    explainInPythonTerms(snapshot, problem);
+
   report.gaps = snapshot.gaps;
+  noteMissingLines(report);
   std::ranges::copy(analysis.places.gaps(), std::back_inserter(report.gaps));
   return report;
 }

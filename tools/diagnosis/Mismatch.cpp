@@ -1,6 +1,7 @@
 #include "tools/diagnosis/Mismatch.h"
 
 #include "runtime/record/CallText.h"
+#include "tools/diagnosis/PythonTerms.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -30,6 +31,7 @@ CollectiveKey placeOfTypeMismatch(const Snapshot &snapshot, CollectiveKey notice
 struct Side {
   RankSet ranks;
   const CollectiveCall *call = nullptr;
+  const ThreadSnapshot *thread = nullptr;
 };
 
 class Explanation {
@@ -47,8 +49,10 @@ public:
     Problem problem{kind, isError ? Severity::Error : Severity::Warning,
                     fmt::format("ranks disagree at collective #{} on {}", key_.second,
                                 places_.nameOf(key_.first))};
-    for (const auto &[identity, side] : sides_)
+    for (const auto &[identity, side] : sides_) {
       problem.parties.push_back({side.ranks, identity.first, *identity.second});
+      putInPythonTerms(problem.parties.back(), *side.thread);
+    }
     std::ranges::stable_sort(problem.parties, {},
                              [](const Party &party) { return party.ranks.front(); });
     // With many sides, such as a root for each rank, the odd ones out matter most.
@@ -75,6 +79,7 @@ private:
     if (!side)
       side = &sides_[{describeCall(call), &places_.stackOf(*found.thread, *found.entry)}];
     side->call = &call;
+    side->thread = found.thread;
     side->ranks.add(rank);
     if (call.oddSender != CollectiveCall::noRank &&
         (!odd_ || (bytesDiffer(call) && !bytesDiffer(*odd_)))) {
@@ -88,11 +93,12 @@ private:
   }
 
   bool callsDiffer() const {
-    std::set<Call> calls;
+    std::set<std::pair<Call, std::string>> calls;
     for (const auto &[identity, side] : sides_) {
       if (std::size_t(side.call->call) >= callCount)
         return true;
-      calls.insert(callInfo(side.call->call).base);
+      calls.emplace(callInfo(side.call->call).base,
+                    findObjectCall(*identity.second, identity.first).method);
     }
     return calls.size() > 1;
   }

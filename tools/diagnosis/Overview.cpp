@@ -19,8 +19,6 @@ template <class Item> void keepExtremes(std::vector<Item> &bySize) {
     bySize.erase(bySize.begin() + (mostGroups - largest), bySize.end() - largest);
 }
 
-StackFrame innermost(const Stack &stack) { return stack.empty() ? StackFrame{} : stack.front(); }
-
 bool intersects(const RankSet &one, const RankSet &other) {
   const auto &ranges = other.ranges();
   return std::ranges::any_of(one.ranges(), [&](RankSet::Range range) {
@@ -91,7 +89,7 @@ WaitGraph drawWaits(const SnapshotAnalysis &analysis, const std::vector<const Wa
   for (std::size_t from = 0; from < groups.size(); ++from) {
     const ThreadGroup &group = *groups[from];
     const Waiter *waiter = analysis.waits.find(*group.members[0].thread);
-    graph.vertices.push_back({group.party.ranks, group.party.activity, innermost(group.party.stack),
+    graph.vertices.push_back({group.party.ranks, group.party.activity, mainFrame(group.party.stack),
                               !group.awaited.empty(), isStuck.contains(waiter)});
     const bool anyOf = waiter != nullptr && (waiter->obstacles[0].anyRank ||
                                              (waiter->anyObstacle && waiter->obstacles.size() > 1));
@@ -150,17 +148,25 @@ std::vector<TimelineRow> drawTimeline(SnapshotAnalysis &analysis) {
 }
 
 StackTree mergeStacks(const SnapshotAnalysis &analysis) {
+  std::vector<Party> parties;
+  for (const ThreadGroup &group : analysis.groups)
+    parties.push_back(group.party);
+  return mergeStacks(parties);
+}
+
+StackTree mergeStacks(const std::vector<Party> &parties) {
   FrameAndRanks root;
-  for (const ThreadGroup &group : analysis.groups) {
+  for (const Party &party : parties) {
     FrameAndRanks *node = &root;
     const auto addRanks = [&] {
-      for (const auto &member : group.members)
-        node->ranks.push_back(member.rank->rank);
+      for (const RankSet::Range range : party.ranks.ranges())
+        for (int rank = range.first; rank <= range.last; ++rank)
+          node->ranks.push_back(rank);
     };
     addRanks();
-    Stack frames(group.party.stack.rbegin(), group.party.stack.rend());
-    std::string leaf = group.party.activity;
-    for (const std::string &detail : group.party.details)
+    Stack frames(party.stack.rbegin(), party.stack.rend());
+    std::string leaf = party.activity;
+    for (const std::string &detail : party.details)
       if (!detail.starts_with("pending"))
         leaf += "; " + detail;
     frames.push_back({leaf, "", 0});
@@ -170,6 +176,23 @@ StackTree mergeStacks(const SnapshotAnalysis &analysis) {
     }
   }
   return toTree({}, root);
+}
+
+std::vector<AbsentRank> listAbsentRanks(const SnapshotAnalysis &analysis) {
+  RankSet awaited;
+  std::unordered_set<int> waiting;
+  for (const ThreadGroup &group : analysis.groups) {
+    awaited.add(group.awaited);
+    for (const auto &member : group.members)
+      if (!group.awaited.empty())
+        waiting.insert(member.rank->rank);
+  }
+  std::vector<AbsentRank> absent;
+  for (const RankSnapshot &rank : analysis.snapshot.ranks)
+    if (rank.state == RankState::Running && awaited.contains(rank.rank) &&
+        !waiting.contains(rank.rank))
+      absent.push_back({rank.rank, analysis.snapshot.hosts.at(rank.node), rank.process});
+  return absent;
 }
 
 std::vector<PendingRequests> listRequests(SnapshotAnalysis &analysis) {
@@ -193,6 +216,24 @@ std::vector<PendingRequests> listRequests(SnapshotAnalysis &analysis) {
   for (auto &entry : alike)
     list.push_back(std::move(entry.second));
   return list;
+}
+
+void noteMissingLines(Report &report) {
+  std::set<std::string> files;
+  const auto visit = [&](const auto &self, const StackTree &node, const StackFrame *outermost) {
+    if (node.frame.line != 0)
+      return;
+    if (outermost == nullptr && !node.frame.file.empty())
+      outermost = &node.frame;
+    if (node.children.empty() && outermost != nullptr)
+      files.insert(outermost->file.substr(0, outermost->file.rfind('+')));
+    for (const StackTree &child : node.children)
+      self(self, child, outermost);
+  };
+  visit(visit, report.stacks, nullptr);
+  if (!files.empty())
+    report.gaps.push_back(fmt::format("Build '{}' with -g, and its places will have lines.",
+                                      fmt::join(files, "' and '")));
 }
 
 std::vector<Setting> compareSettings(const Snapshot &snapshot) {

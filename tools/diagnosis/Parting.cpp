@@ -28,6 +28,46 @@ enum class Design : std::uint8_t {
   Unintended,
 };
 
+/// The frames at which two stacks part, from the outside in; or nulls.
+std::array<const StackFrame *, 2> forkOf(const Stack &a, const Stack &b) {
+  const auto [inA, inB] = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+  if (inA == a.rend() || inB == b.rend() || (inA == a.rbegin() && inA->function != inB->function))
+    return {};
+  return {&*inA, &*inB};
+}
+
+std::int32_t rootAt(const Snapshot &snapshot, const Meeting &meeting, const PathGroup &group) {
+  const auto found = snapshot.rank(group.ranks.front())->find(meeting.communicator, meeting.number);
+  return found ? found.entry->call.root : CollectiveCall::noRank;
+}
+
+/// Whether, at the fault, a rank is on the path that others had at that meeting.
+bool comesLateToFault(const Snapshot &snapshot, const Meeting &meeting, const Meeting &fault) {
+  for (const PathGroup &now : fault.groups)
+    for (const PathGroup &then : meeting.groups)
+      if (now.stack == then.stack && !now.stack->empty() && now.inMpi &&
+          !then.ranks.contains(now.ranks.front()) &&
+          (!now.arrived || rootAt(snapshot, fault, now) == rootAt(snapshot, meeting, then)))
+        return true;
+  return false;
+}
+
+/// Without the plugin there are no branches to judge by, only what the ranks did next.
+Design designOfUnwound(const Snapshot &snapshot, const Meeting &meeting, const Meeting &fault) {
+  const Sequel &sequel = *meeting.sequel;
+  if (sequel.rejoined)
+    return Design::Intended;
+  if (sequel.cameLate || (!sequel.followed && comesLateToFault(snapshot, meeting, fault)))
+    return Design::Unintended;
+  // One rank against the rest, from two lines of one function: so a root is written.
+  const auto [a, b] = forkOf(*meeting.groups[0].stack, *meeting.groups[1].stack);
+  const bool isRoot = meeting.rooted && meeting.groups.size() == 2 &&
+                      meeting.groups[0].ranks.size() == 1 && a != nullptr &&
+                      a->function == b->function &&
+                      meeting.groups[0].stack->size() == meeting.groups[1].stack->size();
+  return isRoot ? Design::Intended : Design::Plausible;
+}
+
 Design designOf(const Meeting &meeting) {
   Design worst = Design::Intended;
   const PathGroup &first = meeting.groups.front();
@@ -46,7 +86,8 @@ Design designOf(const Meeting &meeting) {
 
 /// The earliest parting that the author cannot have meant, with the doubtful ones that lead
 /// straight up to it or to the fault. Another communicator's counts only if this one has none.
-const Meeting *firstParting(const std::vector<Meeting> &saved, const Meeting &fault) {
+const Meeting *firstParting(const Snapshot &snapshot, const std::vector<Meeting> &saved,
+                            const Meeting &fault) {
   const Meeting *first = nullptr;
   const Meeting *elsewhere = nullptr;
   std::uint64_t next = fault.number;
@@ -54,7 +95,8 @@ const Meeting *firstParting(const std::vector<Meeting> &saved, const Meeting &fa
     const bool here = meeting.communicator == fault.communicator;
     if (here && meeting.number >= fault.number)
       continue;
-    const Design design = designOf(meeting);
+    const Design design =
+        meeting.sequel ? designOfUnwound(snapshot, meeting, fault) : designOf(meeting);
     if (!here) {
       elsewhere = design == Design::Unintended ? &meeting : elsewhere;
     } else if (design == Design::Unintended ||
@@ -204,10 +246,30 @@ void tellParting(SymbolizedSnapshot &places, const Meeting &parting, const Meeti
   }
   for (const PathGroup &group : parting.groups | std::views::take(mostGroupsShown)) {
     const PathGroup &other = parting.groups[&group == parting.groups.data() ? 1 : 0];
+    const StackFrame *fork = parting.sequel ? forkOf(*group.stack, *other.stack)[0] : nullptr;
     remarks.push_back({fmt::format("{} called it from {}", group.ranks.text(),
                                    pathText(*group.stack, *other.stack)),
-                       1});
+                       1, fork != nullptr ? *fork : StackFrame{}});
   }
+}
+
+/// Where no branch is known: the two lines, unless the stacks have shown them already.
+void tellFork(const Meeting &fault, std::vector<Remark> &remarks) {
+  if (fault.groups.size() < 2)
+    return;
+  const PathGroup &first = fault.groups.front();
+  const auto rest = fault.groups | std::views::drop(1);
+  const PathGroup &second = *std::ranges::max_element(
+      rest, {}, [](const PathGroup &group) { return group.ranks.size(); });
+  const auto [a, b] = forkOf(*first.stack, *second.stack);
+  if (a == nullptr || !first.side.steps.empty() || !second.side.steps.empty() || !second.inMpi ||
+      (*a == mainFrame(*first.stack) && *b == mainFrame(*second.stack)))
+    return;
+  remarks.push_back({"Where the ranks parted:"});
+  for (const auto &[group, frame] : {std::pair(&first, a), std::pair(&second, b)})
+    remarks.push_back(
+        {fmt::format("{} came by {} {}", group->ranks.text(), frame->function, placeText(*frame)),
+         1, *frame});
 }
 
 std::string headingAtFault(const Meeting &fault, const Accusation &first) {
@@ -226,7 +288,7 @@ void explainParting(SymbolizedSnapshot &places, const Incident &incident, Proble
     return;
   const Meeting fault = meetingAtFault(places, incident, problem.parties);
   const std::vector<Meeting> saved = savedMeetings(places);
-  const Meeting *parting = firstParting(saved, fault);
+  const Meeting *parting = firstParting(places.snapshot, saved, fault);
   const bool isSlip = incident.kind == IncidentKind::SlippedCollective;
 
   // A swap begins in the two arms of a branch, which otherwise looks intended.
@@ -246,6 +308,8 @@ void explainParting(SymbolizedSnapshot &places, const Incident &incident, Proble
     const std::vector<Accusation> late = accuse(places, fault, standard);
     if (parting == nullptr && !late.empty())
       problem.remarks.push_back({headingAtFault(fault, late.front())});
+    else if (parting == nullptr && standard == Standard::Any && fault.communicator != 0)
+      tellFork(fault, problem.remarks);
     if (explained && !late.empty() && late.front().suspect.isProven())
       accusations.insert(accusations.begin() + std::min(std::ssize(accusations), std::ptrdiff_t{2}),
                          late.front());

@@ -14,10 +14,17 @@ public:
   explicit PathGroupBuilder(SymbolizedSnapshot &places) : places_(places) {}
 
   void addArrival(int rank, std::size_t party, PathId path, const Trail *trail) {
-    const auto [entry, added] = index_.try_emplace({party, true, path}, groups_.size());
+    const Stack *&stack = stacks_[path];
+    if (stack == nullptr)
+      stack = &places_.stackAt({0, path});
+    const auto raw = places_.snapshot.paths.find(path);
+    const bool hasFrames = raw != places_.snapshot.paths.end() && !raw->second.frames.empty();
+    // Unwinding tells apart the copies that the optimiser has made of one call.
+    const auto [entry, added] = index_.try_emplace(
+        {party, true, hasFrames ? path : reinterpret_cast<std::uintptr_t>(stack)}, groups_.size());
     if (added) {
-      groups_.push_back({{}, &places_.stackAt({0, path}), {}});
-      if (const auto raw = places_.snapshot.paths.find(path); raw != places_.snapshot.paths.end())
+      groups_.push_back({{}, stack, {}});
+      if (hasFrames)
         groups_.back().side.steps = framesOf(raw->second, places_.siteTables());
     }
     join(groups_[entry->second], rank, trail);
@@ -51,6 +58,7 @@ private:
 
   SymbolizedSnapshot &places_;
   std::map<std::tuple<std::size_t, bool, std::uint64_t>, std::size_t> index_;
+  std::map<PathId, const Stack *> stacks_;
   std::vector<PathGroup> groups_;
 };
 
@@ -115,19 +123,42 @@ Meeting meetingAtFault(SymbolizedSnapshot &places, const Incident &incident,
 }
 
 std::vector<Meeting> savedMeetings(SymbolizedSnapshot &places) {
-  std::map<std::pair<CommunicatorId, std::uint64_t>, std::pair<bool, PathGroupBuilder>> builders;
+  struct Saved {
+    PathGroupBuilder groups;
+    bool rooted = false;
+    std::optional<Sequel> sequel{};
+    std::uint64_t rejoinedAt = 0;
+  };
+  std::map<std::pair<CommunicatorId, std::uint64_t>, Saved> all;
+  const auto add = [&](int rank, const auto &parting, const Trail *trail) -> Saved * {
+    const std::pair key(parting.communicator, parting.number);
+    if (parting.number == 0 || (all.size() >= mostMeetings && !all.contains(key)))
+      return nullptr;
+    Saved &saved =
+        all.try_emplace(key, Saved{PathGroupBuilder(places), parting.rooted != 0}).first->second;
+    saved.groups.addArrival(rank, 0, parting.path, trail);
+    return &saved;
+  };
   for (const RankSnapshot &rank : places.snapshot.ranks) {
-    for (const PartingSnapshot &parting : rank.partings) {
-      const std::pair key(parting.communicator, parting.number);
-      if (parting.number != 0 && (builders.size() < mostMeetings || builders.contains(key)))
-        builders.try_emplace(key, parting.rooted, places)
-            .first->second.second.addArrival(rank.rank, 0, parting.path, parting.trail.get());
+    for (const PartingSnapshot &parting : rank.partings)
+      add(rank.rank, parting, parting.trail.get());
+    for (const UnwoundParting &parting : rank.unwoundPartings) {
+      Saved *saved = add(rank.rank, parting, nullptr);
+      if (saved == nullptr)
+        continue;
+      if (!saved->sequel) {
+        saved->sequel = {.rejoined = parting.rejoinedAt != 0};
+        saved->rejoinedAt = parting.rejoinedAt;
+      }
+      saved->sequel->cameLate |= parting.cameLate != 0;
+      saved->sequel->followed |= parting.followed != 0;
+      saved->sequel->rejoined &= parting.rejoinedAt == saved->rejoinedAt;
     }
   }
   std::vector<Meeting> meetings;
-  for (auto &[key, builder] : builders)
-    if (std::vector<PathGroup> groups = builder.second.finish(); groups.size() > 1)
-      meetings.push_back({key.first, key.second, builder.first, std::move(groups)});
+  for (auto &[key, saved] : all)
+    if (std::vector<PathGroup> groups = saved.groups.finish(); groups.size() > 1)
+      meetings.push_back({key.first, key.second, saved.rooted, std::move(groups), saved.sequel});
   return meetings;
 }
 

@@ -14,11 +14,19 @@ struct PathGroup {
   bool inMpi = true;
 };
 
+/// What the ranks did after a collective that they reached by different unwound paths.
+struct Sequel {
+  bool cameLate = false; ///< One went straight on to the path that another had there.
+  bool followed = false; ///< By a collective that all reached by one path.
+  bool rejoined = false; ///< All reached a new path together, so none trails the others.
+};
+
 struct Meeting {
   CommunicatorId communicator = 0; ///< 0 if the ranks are compared wherever they are.
   std::uint64_t number = 0;
   bool rooted = false;
   std::vector<PathGroup> groups{}; ///< Those that arrived first, then the smallest first.
+  std::optional<Sequel> sequel{};  ///< Only for code built without the plugin.
 };
 
 /// Ranks of different parties stay apart, since they may differ in nothing but their arguments.

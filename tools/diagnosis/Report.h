@@ -15,11 +15,18 @@ struct StackFrame {
   std::string function; ///< Empty if unknown. "..." stands for frames that were not recorded.
   std::string file;     ///< The source path; or, if `line` is 0, "module+0xoffset" or nothing.
   int line = 0;
+  bool callsMpi4py = false; ///< A frame of a script, from which mpi4py made the MPI call.
   auto operator<=>(const StackFrame &) const = default;
 };
 
 /// Innermost frame first, without the frames of MPI and of the runtime.
 using Stack = std::vector<StackFrame>;
+
+/// Of Python's standard library, or of an installed package.
+bool isInPythonPackage(const StackFrame &frame);
+
+/// The innermost frame that has a line and is no such package's; or else the innermost of all.
+StackFrame mainFrame(const Stack &stack);
 
 /// "solver.cpp:140", without the folder.
 std::string placeText(const StackFrame &frame);
@@ -107,6 +114,13 @@ struct Setting {
   std::vector<Value> values; ///< More than one if it differs between ranks.
 };
 
+/// Where to point a debugger for a rank that others wait for.
+struct AbsentRank {
+  int rank = 0;
+  std::string host;
+  int process = 0;
+};
+
 struct JobSummary {
   std::string id;
   std::string program;
@@ -124,6 +138,7 @@ struct Report {
   std::vector<TimelineRow> timeline; ///< The smallest groups first; at most a few dozen.
   StackTree stacks;                  ///< The root has no frame.
   std::vector<PendingRequests> requests;
+  std::vector<AbsentRank> absent;
   std::vector<Setting> settings;
   std::vector<std::string> gaps; ///< What is missing from the record, a sentence each.
   std::string savedAt;           ///< The argument for `mpi-lint report`, if there is one.

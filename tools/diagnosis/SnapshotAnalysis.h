@@ -2,12 +2,15 @@
 #pragma once
 
 #include "tools/diagnosis/Activity.h"
+#include "tools/diagnosis/PythonTerms.h"
 
 namespace mpilint::diagnosis {
 
 struct SnapshotAnalysis {
   explicit SnapshotAnalysis(const Snapshot &snapshot)
       : snapshot(snapshot), places(snapshot), waits(snapshot), groups(groupThreads(places, waits)) {
+    for (ThreadGroup &group : groups)
+      putInPythonTerms(group.party, *group.members.front().thread);
   }
 
   const Snapshot &snapshot;

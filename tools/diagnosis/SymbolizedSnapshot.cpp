@@ -1,9 +1,11 @@
 #include "tools/diagnosis/SymbolizedSnapshot.h"
 
 #include "runtime/paths/SiteTables.h"
+#include "tools/diagnosis/ScriptFrames.h"
 #include "tools/diagnosis/Symbols.h"
 
 #include <bit>
+#include <filesystem>
 #include <fmt/format.h>
 
 namespace mpilint::diagnosis {
@@ -12,6 +14,16 @@ namespace {
 bool isStandardLibrary(const StackFrame &frame) {
   return frame.file.find("/include/c++/") != frame.file.npos ||
          frame.function.starts_with("std::") || frame.function == "_start";
+}
+
+/// A Fortran compiler writes a `main` that calls the main program.
+bool endsInFortranStartUp(const Stack &stack) {
+  if (stack.size() < 2 || stack.back().function != "main")
+    return false;
+  const std::string &callee = stack[stack.size() - 2].function;
+  const std::string extension = std::filesystem::path(stack.back().file).extension();
+  return callee == "MAIN__" || callee == "_QQmain" || extension.starts_with(".f") ||
+         extension.starts_with(".F");
 }
 
 bool isPlaced(const StackFrame &frame) { return frame.line != 0 || isStandardLibrary(frame); }
@@ -43,6 +55,12 @@ std::string placeText(const StackFrame &frame) {
   return frame.line != 0 ? fmt::format("{}:{}", name, frame.line) : name;
 }
 
+StackFrame mainFrame(const Stack &stack) {
+  const auto own = std::ranges::find_if(
+      stack, [](const StackFrame &frame) { return frame.line != 0 && !isInPythonPackage(frame); });
+  return own != stack.end() ? *own : stack.empty() ? StackFrame{} : stack.front();
+}
+
 SymbolizedSnapshot::SymbolizedSnapshot(const Snapshot &snapshot)
     : snapshot(snapshot), symbols_(std::make_unique<Symbols>(snapshot.modules)) {}
 SymbolizedSnapshot::~SymbolizedSnapshot() = default;
@@ -51,7 +69,8 @@ const SiteTables &SymbolizedSnapshot::siteTables() {
   if (!tables_) {
     tables_ = std::make_unique<SiteTables>();
     for (const Module &module : snapshot.modules)
-      tables_->addModule(module.path);
+      if (module.function.empty())
+        tables_->addModule(module.path);
   }
   return *tables_;
 }
@@ -59,7 +78,7 @@ const SiteTables &SymbolizedSnapshot::siteTables() {
 Stack SymbolizedSnapshot::symbolise(std::span<const Address> addresses) {
   Stack stack;
   for (const Address address : addresses)
-    if (!symbols_->isPlumbing(address))
+    if (!symbols_->isPlumbing(address) && !isPythonGlue(*symbols_, address))
       std::ranges::copy(symbols_->framesAt(address), std::back_inserter(stack));
   return stack;
 }
@@ -74,6 +93,9 @@ const Stack &SymbolizedSnapshot::resolve(const std::vector<FrameWord> &frames,
   if (known != nullptr)
     return *known;
 
+  const auto script =
+      std::ranges::find_if(addresses, [&](Address address) { return symbols_->isScript(address); });
+  const std::span<const Address> native(addresses.begin(), script);
   Stack stack;
   bool hasGaps = false;
   if (!frames.empty()) {
@@ -87,27 +109,39 @@ const Stack &SymbolizedSnapshot::resolve(const std::vector<FrameWord> &frames,
   // The frame array is exact even where the optimiser merged calls, so unwinding only adds to it.
   const bool reachesTop = !stack.empty() && atMpiCall && callsMpi(frames.back().site);
   if (!reachesTop || hasGaps) {
-    Stack unwound = symbolise(addresses);
-    if (addresses.size() > 1 && !unwound.empty() && std::ranges::all_of(unwound, isPlaced))
+    Stack unwound = script == addresses.end() ? symbolise(native)
+                                              : symbolise(libraryEntries(*symbols_, native));
+    if (native.size() > 1 && !unwound.empty() && std::ranges::all_of(unwound, isPlaced))
       stack = std::move(unwound);
     else if (!reachesTop)
       splice(unwound, stack);
   }
   std::erase_if(stack, [](const StackFrame &frame) { return frame.function == "_start"; });
+  if (endsInFortranStartUp(stack))
+    stack.pop_back();
   if (!std::ranges::all_of(stack, isStandardLibrary))
     std::erase_if(stack, isStandardLibrary);
+  appendScriptFrames(*symbols_, native, {script, addresses.end()}, stack);
   known = &*stacks_.insert(std::move(stack)).first;
   return *known;
 }
 
-const Stack &SymbolizedSnapshot::stackOf(const ThreadSnapshot &thread) {
+const Stack &SymbolizedSnapshot::presentStackOf(const ThreadSnapshot &thread) {
   // The innermost frame of a rank that crashed is not at a call, even if it was at one before.
   const bool atMpiCall = thread.inCall() || thread.need == Need::Polling;
   if (!thread.unwound.empty())
     return resolve(thread.frames, thread.unwound, atMpiCall);
   if (!thread.inCall() && !thread.frames.empty())
     return resolve(thread.frames, {}, false);
+  if (const CollectiveCall *call = thread.collective(); call != nullptr && thread.frames.empty())
+    return stackAt({thread.current.returnAddress, call->path});
   return resolve(thread.frames, {&thread.current.returnAddress, 1}, atMpiCall);
+}
+
+const Stack &SymbolizedSnapshot::stackOf(const ThreadSnapshot &thread) {
+  const Stack &stack = presentStackOf(thread);
+  // The interpreter is shutting down, and the script was last where it raised.
+  return stack.empty() && !thread.traceback.empty() ? resolve({}, thread.traceback, false) : stack;
 }
 
 const Stack &SymbolizedSnapshot::stackOf(const ThreadSnapshot &thread, const HistoryEntry &entry) {
@@ -120,14 +154,13 @@ const Stack &SymbolizedSnapshot::stackAt(const Site &site) {
   const auto path = snapshot.paths.find(site.path);
   if (path == snapshot.paths.end())
     return resolve({}, {&site.returnAddress, 1}, true);
+  if (!path->second.callers.empty())
+    return resolve(path->second.frames, path->second.callers, path->second.returnAddress == 0);
   const Address address = site.returnAddress != 0 ? site.returnAddress : path->second.returnAddress;
   return resolve(path->second.frames, {&address, 1}, path->second.returnAddress == 0);
 }
 
-StackFrame SymbolizedSnapshot::placeAt(const Site &site) {
-  const Stack &stack = stackAt(site);
-  return stack.empty() ? StackFrame{} : stack.front();
-}
+StackFrame SymbolizedSnapshot::placeAt(const Site &site) { return mainFrame(stackAt(site)); }
 
 std::string SymbolizedSnapshot::nameOf(CommunicatorId communicator) {
   std::string &name = names_[communicator];

@@ -26,7 +26,7 @@ public:
   const Stack &stackOf(const ThreadSnapshot &thread, const HistoryEntry &entry);
   /// Either half of the site may be 0.
   const Stack &stackAt(const Site &site);
-  /// The innermost frame of that, or an empty frame.
+  /// The main frame of that, or an empty frame.
   StackFrame placeAt(const Site &site);
 
   /// "MPI_COMM_WORLD", "'rows'", or "communicator 3f2a (MPI_Comm_split at grid.c:40)".
@@ -41,6 +41,7 @@ public:
 private:
   const Stack &resolve(const std::vector<FrameWord> &frames, std::span<const Address> addresses,
                        bool atMpiCall);
+  const Stack &presentStackOf(const ThreadSnapshot &thread);
   Stack symbolise(std::span<const Address> addresses);
 
   std::unique_ptr<Symbols> symbols_;

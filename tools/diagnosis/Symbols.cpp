@@ -1,6 +1,7 @@
 #include "tools/diagnosis/Symbols.h"
 
 #include "runtime/record/Chunks.h"
+#include "tools/diagnosis/FortranNames.h"
 
 #include <cxxabi.h>
 #include <dwarf.h>
@@ -27,11 +28,16 @@ std::string withoutParameters(std::string name) {
   return name;
 }
 
+std::string symbolText(const char *symbol) {
+  return std::string_view(symbol).starts_with("_Z") ? demangle(symbol)
+                                                    : demangleFortran(symbol).value_or(symbol);
+}
+
 std::string functionName(Dwarf_Die *die) {
   Dwarf_Attribute attribute;
   if (const char *linkage =
           dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)))
-    return demangle(linkage);
+    return symbolText(linkage);
   const char *name = dwarf_diename(die);
   // A named class's operator has a linkage name.
   return name == nullptr ? "" : std::string_view(name) == "operator()" ? "(lambda)" : name;
@@ -118,9 +124,9 @@ public:
     const char *name =
         dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr);
     // The symbol is qualified even where the debug information has no linkage name.
-    const bool mangled = name != nullptr && std::string_view(name).starts_with("_Z");
+    const bool mangled = name != nullptr && symbolText(name) != name;
     if (name != nullptr && offset < symbol.st_size && (mangled || frames.back().function.empty()))
-      frames.back().function = mangled ? demangle(name) : name;
+      frames.back().function = symbolText(name);
     return frames;
   }
 
@@ -169,6 +175,9 @@ const Stack &Symbols::framesAt(Address returnAddress) {
   if (!isNew || moduleOf(returnAddress) >= modules_.size())
     return entry->second;
   const Module &module = modules_[moduleOf(returnAddress)];
+  if (!module.function.empty())
+    return entry->second = {
+               {module.function, module.path, static_cast<int>(offsetOf(returnAddress))}};
   std::unique_ptr<File> &file = files_[moduleOf(returnAddress)];
   if (!file) {
     file = std::make_unique<File>(module);
@@ -183,13 +192,25 @@ const Stack &Symbols::framesAt(Address returnAddress) {
   return entry->second;
 }
 
+bool Symbols::isScript(Address address) const {
+  return moduleOf(address) < modules_.size() && !modules_[moduleOf(address)].function.empty();
+}
+
+std::string_view Symbols::pathOf(Address address) const {
+  return moduleOf(address) < modules_.size() ? modules_[moduleOf(address)].path
+                                             : std::string_view();
+}
+
 bool Symbols::isPlumbing(Address address) const {
   constexpr std::string_view prefixes[] = {
-      "libmpi.",  "libmpi_",   "libmpich", "libmpifort",   "libmpicxx",  "libmpilint", "libopen-",
-      "mca_",     "libmca_",   "libuc",    "libfabric",    "libc.so",    "libc-",      "libpthread",
-      "libgcc_s", "libstdc++", "libc++",   "libgfortran.", "linux-vdso", "ld-linux"};
+      "libmpi.",    "libmpi_",    "libmpich",   "libmpifort", "libmpicxx", "libmpilint",
+      "libopen-",   "mca_",       "libmca_",    "libuc",      "libfabric", "libc.so",
+      "libc-",      "libpthread", "libgcc_s",   "libstdc++",  "libc++",    "libgfortran.",
+      "linux-vdso", "ld-linux",   "libpython3", "python3.",   "libffi."};
   if (moduleOf(address) >= modules_.size())
     return true;
+  if (isScript(address))
+    return false;
   const std::string name = baseName(modules_[moduleOf(address)].path);
   return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }

@@ -14,8 +14,12 @@ public:
   /// The call before that address, then the calls that it was inlined through.
   const Stack &framesAt(Address returnAddress);
 
-  /// Whether the address lies in MPI, in the C or C++ library, or in our runtime.
+  /// Whether the address lies in MPI, in a language's own library or interpreter, or in our
+  /// runtime.
   bool isPlumbing(Address address) const;
+  bool isScript(Address address) const;
+  /// Of its module; empty if it has none.
+  std::string_view pathOf(Address address) const;
 
   const std::vector<std::string> &gaps() const { return gaps_; }
 

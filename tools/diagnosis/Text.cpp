@@ -1,12 +1,11 @@
 #include "tools/diagnosis/Text.h"
 
 #include "runtime/base/Spelling.h"
+#include "tools/diagnosis/SourceLine.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <fmt/color.h>
 #include <fmt/format.h>
-#include <fstream>
 #include <set>
 #include <span>
 
@@ -39,18 +38,6 @@ std::string shortened(const std::string &text, std::size_t longest) {
   return text.substr(0, longest) + "...";
 }
 
-std::string sourceLine(const StackFrame &place) {
-  std::error_code error;
-  if (place.line <= 0 || !std::filesystem::is_regular_file(place.file, error))
-    return "";
-  std::ifstream file(place.file);
-  std::string line;
-  for (int number = 0; number < place.line; ++number)
-    if (!std::getline(file, line))
-      return "";
-  return shortened(std::string(trim(line)), 100);
-}
-
 template <class Item>
 std::span<const Item> first(const std::vector<Item> &items, std::size_t most) {
   return std::span(items).first(std::min(items.size(), most));
@@ -65,6 +52,8 @@ public:
   void problems(const Report &report) {
     for (const Problem &problem : report.problems)
       this->problem(problem);
+    if (std::ranges::count(report.problems, IncidentKind::LateRank, &Problem::kind) != 0)
+      absent(2, report.absent);
     gaps(report);
     if (!report.savedAt.empty())
       line(2, "Full record: mpi-lint report " + report.savedAt);
@@ -77,6 +66,7 @@ public:
                      job.ranks == 1 ? "" : "s", job.nodes, job.nodes == 1 ? "" : "s", job.library));
     line(0, job.state);
     tree(report.stacks, 0);
+    absent(0, report.absent);
     if (!report.requests.empty())
       line(0, "Pending requests:");
     for (const PendingRequests &requests : first(report.requests, brevity_.items))
@@ -105,7 +95,7 @@ private:
   void source(std::size_t indent, const StackFrame &place) {
     if (!quoted_.emplace(place.file, place.line).second)
       return;
-    if (const std::string text = sourceLine(place); !text.empty())
+    if (const std::string text = shortened(sourceLine(place), 100); !text.empty())
       line(indent, fmt::format("{:>5} | {}", place.line, text));
   }
 
@@ -126,7 +116,7 @@ private:
       line(6,
            std::string(trim(fmt::format("{:{}}  {}{}", nameOf(frame), width, placeText(frame),
                                         repeats > 1 ? fmt::format(" ({} times)", repeats) : ""))));
-      if (shown == 0)
+      if (frame == mainFrame(frames))
         source(6, frame);
     }
     more(6, frames.size(), next, "frames");
@@ -191,6 +181,12 @@ private:
                              : fmt::format("{}  {}", nameOf(step->frame), placeText(step->frame)));
       tree(*run.back(), indent + 2);
     }
+  }
+
+  void absent(std::size_t indent, const std::vector<AbsentRank> &ranks) {
+    for (const auto &[rank, host, process] : first(ranks, brevity_.items))
+      line(indent, fmt::format("Absent: rank {} is process {} on {}.", rank, process, host));
+    more(indent, ranks.size(), brevity_.items, "absent ranks, which --full lists");
   }
 
   void settings(const std::vector<Setting> &settings) {

@@ -117,6 +117,9 @@ public:
     return {{"frame", of(tree.frame)}, {"ranks", of(tree.ranks)}, {"children", of(tree.children)}};
   }
 
+  Json of(const AbsentRank &absent) const {
+    return {{"rank", absent.rank}, {"host", absent.host}, {"process", absent.process}};
+  }
   Json of(const PendingRequests &requests) const {
     return {{"ranks", of(requests.ranks)},
             {"count", requests.count},
@@ -168,6 +171,7 @@ Json reportDocument(const Report &report, Sources &sources, bool withRanges) {
                        {"edges", convert.of(report.waits.edges)}};
   document["timeline"] = convert.of(report.timeline);
   document["stacks"] = convert.of(report.stacks.children);
+  document["absent"] = convert.of(report.absent);
   document["requests"] = convert.of(report.requests);
   document["settings"] = convert.of(report.settings);
   document["gaps"] = report.gaps;

@@ -60,10 +60,21 @@ template <class Action> [[gnu::always_inline]] inline double timeOf(int calls, A
   frame->site = FrameWord::returned;
 }
 
+[[gnu::noinline]] void descendWithoutFrames(unsigned level) {
+  if (level < depth)
+    descendWithoutFrames(level + 1);
+  else
+    fmt::print("capture without the plugin {:.1f} ns\n", timeOf(100000, capture));
+  sink = level;
+}
+
 } // namespace
 
 int main() {
   const auto paths = std::make_unique<RankPaths>();
   usePathArea(paths.get());
   descend(1);
+  const auto callers = std::make_unique<RankCallers>();
+  useCallerArea(callers.get());
+  descendWithoutFrames(1);
 }
