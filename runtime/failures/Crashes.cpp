@@ -74,6 +74,15 @@ Crashes::Crashes() {
   // The unwinder sets itself up on first use, which a handler should not have to do.
   captureStack(stranger_, 0);
   dispositions_.emplace(onSignal);
+  // A sanitizer ends the process with a system call of its own.
+  if (void *function = dlsym(RTLD_DEFAULT, "__sanitizer_set_death_callback"))
+    reinterpret_cast<void (*)(void (*)())>(function)(onSanitizerDeath);
+  dlerror();
+}
+
+void Crashes::onSanitizerDeath() {
+  if (isUnexplained() && !get().reportHandledCrash() && !get().finished_)
+    get().report({});
 }
 
 void Crashes::onSignal(int number, siginfo_t *info, void *context) {
@@ -117,21 +126,26 @@ void Crashes::report(const Fault &fault) {
     return;
   }
   constexpr std::uint64_t nearby = 64 * kibibyte;
-  text_ << "crashed with " << fault.signal->name;
+  IncidentKind kind = fault.signal != nullptr ? IncidentKind::Signal : IncidentKind::Sanitizer;
+  if (fault.signal != nullptr)
+    text_ << "crashed with " << fault.signal->name;
+  else
+    text_ << "was ended by a sanitizer, whose report is above";
   if (fault.address && *fault.address - fault.stackPointer + nearby < 2 * nearby)
     text_ << ": its stack has overflowed";
   else if (fault.address)
     text_ << " at address " << Hex{*fault.address};
-  if (fault.signal->number == SIGABRT)
+  if (fault.signal != nullptr && fault.signal->number == SIGABRT)
     exception_ = currentException();
+  if (exception_ != nullptr)
+    kind = IncidentKind::UncaughtException;
 
   thread_ = threadState.record;
   if (thread_ == nullptr) {
     thread_ = &stranger_;
     stranger_.systemId = gettid();
   }
-  recordIncident(exception_ != nullptr ? IncidentKind::UncaughtException : IncidentKind::Signal,
-                 text_.view(), *thread_);
+  recordIncident(kind, text_.view(), *thread_);
   captureStackSafely(*thread_, fault.instruction + 1);
   live().self->state = RankState::Crashed;
 
@@ -172,6 +186,11 @@ bool Crashes::reportHandledCrash() {
     return false;
   report(handledFault);
   return true;
+}
+
+bool isUnexplained() {
+  return isCheckedProcess() && live().self->state == RankState::Running &&
+         !live().control->isEnding();
 }
 
 Reach reachFromOutside(const ThreadRecord *own) {

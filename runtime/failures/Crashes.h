@@ -9,10 +9,10 @@
 namespace mpilint::failures {
 
 struct Fault {
-  const Disposition *signal = nullptr;
+  const Disposition *signal = nullptr; ///< Null for what a sanitizer has found.
   std::uint64_t instruction = 0;
   std::uint64_t stackPointer = 0;
-  std::optional<std::uint64_t> address;
+  std::optional<std::uint64_t> address{};
   std::uint64_t calls = 0; ///< Of the thread, since a handler can be left by longjmp.
 };
 
@@ -29,6 +29,7 @@ public:
 
 private:
   static void onSignal(int number, siginfo_t *info, void *context);
+  static void onSanitizerDeath();
   void report(const Fault &fault);
   void reportFromWatchdog();
 
@@ -43,6 +44,9 @@ private:
   SafeText text_;
   const std::type_info *exception_ = nullptr;
 };
+
+/// Whether this rank still runs, in a job that no report has ended.
+bool isUnexplained();
 
 /// How a thread that is outside MPI, or stands in for one, may reach the other nodes.
 Reach reachFromOutside(const ThreadRecord *own);

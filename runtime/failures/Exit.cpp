@@ -8,7 +8,9 @@
 #include "runtime/snapshot/Waits.h"
 
 #include <cstdlib>
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <sys/syscall.h>
 
 namespace mpilint::failures {
 
@@ -16,10 +18,8 @@ namespace {
 
 constexpr std::uint64_t exitCause = 2;
 
-bool isUnexplained() {
-  return isCheckedProcess() && live().self->state == RankState::Running &&
-         !live().control->isEnding();
-}
+/// Looked up early, since a child of `vfork` must not call the loader.
+void (*nextExit)(int) = nullptr;
 
 void endAbandonedRanks(int status) {
   std::fflush(nullptr);
@@ -45,6 +45,17 @@ void endAbandonedRanks(int status) {
       Exit::get().afterDestructors(status);
   };
   on_exit(onExit, nullptr);
+  nextExit = reinterpret_cast<void (*)(int)>(dlsym(RTLD_NEXT, "_exit"));
+}
+
+/// The proper way for a signal handler to end the process, which runs no destructor.
+[[noreturn]] void exitAtOnce(int status) {
+  if (isUnexplained())
+    Crashes::get().reportHandledCrash();
+  if (nextExit != nullptr)
+    nextExit(status);
+  for (;;)
+    syscall(SYS_exit_group, status);
 }
 
 } // namespace
@@ -143,3 +154,12 @@ void noteAbort(int code, const Caller &caller) {
 }
 
 } // namespace mpilint::failures
+
+#pragma GCC visibility push(default)
+extern "C" {
+// NOLINTBEGIN(readability-identifier-naming)
+void _exit(int status) { mpilint::failures::exitAtOnce(status); }
+void _Exit(int status) noexcept { mpilint::failures::exitAtOnce(status); }
+// NOLINTEND(readability-identifier-naming)
+}
+#pragma GCC visibility pop

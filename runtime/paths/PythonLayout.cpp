@@ -41,6 +41,12 @@ constexpr PublishedLayout publishedLayouts[] = {
       .file = 320, .name = 336, .firstLine = 352, .lines = 344, .bytecode = 384, .codeCopies = 392,
       .type = 408, .bytesSize = 600, .bytesData = 608,
       .textLength = 632, .textState = 624, .asciiData = 640}, 88},
+    {{.minor = 15, .firstInterpreter = 40, .nextInterpreter = 64, .firstThread = 72,
+      .collecting = 760, .nextThread = 192, .interpreter = 200, .systemId = 248, .frame = 208,
+      .previous = 320, .code = 328, .instruction = 336, .owner = 352, .codeCopy = 368,
+      .file = 384, .name = 400, .firstLine = 416, .lines = 408, .bytecode = 448, .codeCopies = 456,
+      .type = 472, .bytesSize = 696, .bytesData = 704,
+      .textLength = 728, .textState = 720, .asciiData = 736}, 88},
 };
 // clang-format on
 

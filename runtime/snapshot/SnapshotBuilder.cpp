@@ -380,7 +380,8 @@ Snapshot SnapshotBuilder::finish() && {
   // A crash is the cause of whatever the other ranks noticed.
   std::ranges::sort(snapshot_.incidents, {}, [](const RaisedIncident &raised) {
     const IncidentKind kind = raised.incident.kind;
-    return std::tuple(kind != IncidentKind::Signal && kind != IncidentKind::UncaughtException,
+    return std::tuple(kind != IncidentKind::Signal && kind != IncidentKind::UncaughtException &&
+                          kind != IncidentKind::Sanitizer,
                       kind == IncidentKind::Killed, raised.rank);
   });
 

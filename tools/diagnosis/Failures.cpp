@@ -74,7 +74,7 @@ using FreeSides = std::map<std::uint64_t, std::pair<RankSet, const FreeRecord *>
 bool isCrash(IncidentKind kind) {
   return kind == IncidentKind::MpiError || kind == IncidentKind::Signal ||
          kind == IncidentKind::UncaughtException || kind == IncidentKind::MissingFinalize ||
-         kind == IncidentKind::Killed;
+         kind == IncidentKind::Killed || kind == IncidentKind::Sanitizer;
 }
 
 Problem explainCrash(SnapshotAnalysis &analysis, const RaisedIncident &raised,

@@ -128,6 +128,7 @@ Standard standardFor(IncidentKind kind) {
     return Standard::CountsOnly;
   case IncidentKind::MpiError:
   case IncidentKind::Signal:
+  case IncidentKind::Sanitizer:
   case IncidentKind::UncaughtException:
   case IncidentKind::MissingFinalize:
   case IncidentKind::Killed:

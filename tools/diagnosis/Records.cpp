@@ -83,12 +83,16 @@ std::vector<LocalJob> findLocalJobs() {
 
 Snapshot readJob(const LocalJob &job) { return readFiles(job.files); }
 
-void saveJob(const LocalJob &job, const fs::path &folder) {
-  const RunFolder target(folder.c_str());
-  if (!target)
+void requireFolder(const RunFolder &opened, const fs::path &folder) {
+  if (!opened)
     throw RecordError(fmt::format("cannot save in '{}': it must be a folder of your own, or a new "
                                   "name in one that you can write to",
                                   folder.native()));
+}
+
+void saveJob(const LocalJob &job, const fs::path &folder) {
+  const RunFolder target(folder.c_str());
+  requireFolder(target, folder);
   for (const fs::path &path : job.files) {
     const auto file = NodeFile::read(path);
     if (!file)

@@ -1,6 +1,7 @@
 // Finds and reads the records of jobs, for `mpi-lint status` and `mpi-lint report`.
 #pragma once
 
+#include "runtime/record/RunFolder.h"
 #include "runtime/snapshot/Snapshot.h"
 #include "tools/diagnosis/Layer.h"
 
@@ -29,6 +30,9 @@ std::vector<LocalJob> findLocalJobs();
 
 /// Does not disturb a live job.
 Snapshot readJob(const LocalJob &job);
+
+/// Throws unless the folder is there, or can be made.
+void requireFolder(const RunFolder &opened, const std::filesystem::path &folder);
 
 /// Copies this node's part of a job into `folder`, which it makes if need be. Run on every node,
 /// that gives a record of the whole job.

@@ -7,6 +7,7 @@
 #include <bit>
 #include <filesystem>
 #include <fmt/format.h>
+#include <ranges>
 
 namespace mpilint::diagnosis {
 namespace {
@@ -24,6 +25,13 @@ bool endsInFortranStartUp(const Stack &stack) {
   const std::string extension = std::filesystem::path(stack.back().file).extension();
   return callee == "MAIN__" || callee == "_QQmain" || extension.starts_with(".f") ||
          extension.starts_with(".F");
+}
+
+bool isSanitizerReport(const StackFrame &frame) {
+  constexpr std::string_view prefixes[] = {"__sanitizer::Die", "__asan", "__hwasan",
+                                           "__msan",           "__tsan", "__ubsan"};
+  return std::ranges::any_of(prefixes,
+                             [&](auto prefix) { return frame.function.starts_with(prefix); });
 }
 
 bool isPlaced(const StackFrame &frame) { return frame.line != 0 || isStandardLibrary(frame); }
@@ -117,6 +125,9 @@ const Stack &SymbolizedSnapshot::resolve(const std::vector<FrameWord> &frames,
       splice(unwound, stack);
   }
   std::erase_if(stack, [](const StackFrame &frame) { return frame.function == "_start"; });
+  // Clang links a sanitizer into the program itself.
+  stack.erase(stack.begin(),
+              std::ranges::find_if(stack | std::views::reverse, isSanitizerReport).base());
   if (endsInFortranStartUp(stack))
     stack.pop_back();
   if (!std::ranges::all_of(stack, isStandardLibrary))

@@ -203,10 +203,11 @@ std::string_view Symbols::pathOf(Address address) const {
 
 bool Symbols::isPlumbing(Address address) const {
   constexpr std::string_view prefixes[] = {
-      "libmpi.",    "libmpi_",    "libmpich",   "libmpifort", "libmpicxx", "libmpilint",
-      "libopen-",   "mca_",       "libmca_",    "libuc",      "libfabric", "libc.so",
-      "libc-",      "libpthread", "libgcc_s",   "libstdc++",  "libc++",    "libgfortran.",
-      "linux-vdso", "ld-linux",   "libpython3", "python3.",   "libffi."};
+      "libmpi.",    "libmpi_",    "libmpich",    "libmpifort", "libmpicxx", "libmpilint",
+      "libopen-",   "mca_",       "libmca_",     "libuc",      "libfabric", "libc.so",
+      "libc-",      "libpthread", "libgcc_s",    "libstdc++",  "libc++",    "libgfortran.",
+      "linux-vdso", "ld-linux",   "libpython3",  "python3.",   "libffi.",   "libasan.",
+      "libtsan.",   "libubsan.",  "libclang_rt."};
   if (moduleOf(address) >= modules_.size())
     return true;
   if (isScript(address))

@@ -1,4 +1,8 @@
 // `mpi-lint status` and `mpi-lint report`: a job's record, diagnosed.
+#include "tools/attach/Describe.h"
+#include "tools/attach/Ranks.h"
+#include "tools/attach/Saved.h"
+#include "tools/attach/Trace.h"
 #include "tools/diagnosis/Diagnose.h"
 #include "tools/diagnosis/Records.h"
 #include "tools/diagnosis/Text.h"
@@ -10,6 +14,7 @@
 
 namespace mpilint {
 
+using namespace attach;
 using namespace diagnosis;
 
 namespace {
@@ -42,32 +47,76 @@ std::string listJobs(const std::vector<LocalJob> &jobs) {
   return text;
 }
 
-} // namespace
+std::string listJobs(const std::vector<RunningJob> &jobs) {
+  std::string text = fmt::format(
+      "{} MPI jobs on this node; 'mpi-lint status --attach JOB' shows one:\n", jobs.size());
+  for (const RunningJob &job : jobs)
+    text +=
+        fmt::format("  {:>8}  {:>6} ranks here  {}\n", job.launcher, job.ranks.size(), job.program);
+  return text;
+}
 
-int statusCommand(const Invocation &invocation) {
-  std::string wanted = invocation.operands.empty() ? "" : invocation.operands.front();
-  std::vector<LocalJob> jobs = findLocalJobs();
-  std::erase_if(jobs,
-                [&](const LocalJob &job) { return !job.live || !job.id.starts_with(wanted); });
+template <class Job> int offerChoice(const std::vector<Job> &jobs, const Invocation &invocation) {
+  if (invocation.format != Format::Text || !invocation.saveDir.empty())
+    throw Failure("{}", listJobs(jobs));
+  writeOutput(invocation.output, listJobs(jobs));
+  return Clean;
+}
+
+int attachCommand(const Invocation &invocation, const std::string &wanted) {
+  const std::vector<RunningJob> jobs = findRunningJobs(wanted);
   if (jobs.empty())
-    throw Failure("you have no live job{} under mpi-lint on this node; 'mpi-lint report' reads the "
-                  "record of one that has ended",
+    throw Failure("you have no MPI job{} on this node; run this on a node where its ranks are",
                   wanted.empty() ? "" : fmt::format(" '{}'", wanted));
-  if (jobs.size() > 1) {
-    if (invocation.format != Format::Text || !invocation.saveDir.empty())
-      throw Failure("{}", listJobs(jobs));
-    writeOutput(invocation.output, listJobs(jobs));
-  } else if (!invocation.saveDir.empty()) {
-    saveJob(jobs.front(), invocation.saveDir);
+  if (jobs.size() > 1)
+    return offerChoice(jobs, invocation);
+  const RunningJob &job = jobs.front();
+  const JobStacks stacks = takeStacks(job);
+  if (!invocation.saveDir.empty()) {
+    if (job.record)
+      saveJob(*job.record, invocation.saveDir);
+    saveStacks(stacks, invocation.saveDir);
   } else {
-    writeOutput(invocation.output, render(diagnose(readJob(jobs.front())), invocation));
+    const Report report =
+        job.record ? diagnoseWith(readJob(*job.record), stacks) : describe(stacks);
+    writeOutput(invocation.output, render(report, invocation));
   }
   return Clean;
 }
 
+Report diagnoseSaved(const fs::path &path) {
+  const std::optional<JobStacks> stacks = readStacks(path);
+  if (!stacks)
+    return diagnose(readRecord(path));
+  return stacks->hasRecord ? diagnoseWith(readRecord(path), *stacks) : describe(*stacks);
+}
+
+} // namespace
+
+int statusCommand(const Invocation &invocation) {
+  std::string wanted = invocation.operands.empty() ? "" : invocation.operands.front();
+  if (invocation.attach)
+    return attachCommand(invocation, wanted);
+  std::vector<LocalJob> jobs = findLocalJobs();
+  std::erase_if(jobs,
+                [&](const LocalJob &job) { return !job.live || !job.id.starts_with(wanted); });
+  if (jobs.empty())
+    throw Failure(
+        "you have no live job{} under mpi-lint on this node; 'mpi-lint report' reads the "
+        "record of one that has ended, and --attach shows one that was started without it",
+        wanted.empty() ? "" : fmt::format(" '{}'", wanted));
+  if (jobs.size() > 1)
+    return offerChoice(jobs, invocation);
+  if (!invocation.saveDir.empty())
+    saveJob(jobs.front(), invocation.saveDir);
+  else
+    writeOutput(invocation.output, render(diagnose(readJob(jobs.front())), invocation));
+  return Clean;
+}
+
 int reportCommand(const Invocation &invocation) {
-  Report report = diagnose(invocation.operands.empty() ? readLatestRecord(".")
-                                                       : readRecord(invocation.operands.front()));
+  Report report = invocation.operands.empty() ? diagnose(readLatestRecord("."))
+                                              : diagnoseSaved(invocation.operands.front());
   writeOutput(invocation.output, render(report, invocation));
   return report.problems.empty() ? Clean : Findings;
 }

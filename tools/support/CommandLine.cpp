@@ -185,11 +185,17 @@ void Definition::addParsing(CLI::App &command) {
 void Definition::addRecordCommands() {
   CLI::App &status =
       addCommand("status", "[OPTIONS] [JOB]", "Show where every rank of a live job is",
-                 "Reads the job's record on this node, without stopping it.\n\n"
+                 "Reads the job's record on this node, without stopping it. With --attach it reads "
+                 "the stacks of any MPI job of yours instead, as a debugger does.\n\n"
                  "Exit status: 0, or 2 if there is no such job.");
   status
-      .add_option("JOB", result_.operands, "The job's ID, or the start of it, if there are several")
+      .add_option("JOB", result_.operands,
+                  "The job's ID, or the start of it, if there are several; with --attach, also the "
+                  "ID of its launcher's process or of a rank's")
       ->expected(1);
+  status.add_flag(
+      "--attach", result_.attach,
+      "Stop the ranks for a moment and take their stacks; the job need not run under mpi-lint");
   addText(status, "--save", "DIR", result_.saveDir,
           "Copy this node's part of the record to DIR, for 'mpi-lint report'");
 

@@ -36,6 +36,7 @@ struct Invocation {
   bool verbose = false;
 
   std::string saveDir;
+  bool attach = false;
   bool full = false;
 
   /// The flags given to `config`, in order and without their dashes.
