@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 config: Any
@@ -91,6 +92,11 @@ def system_python_has(module: str) -> bool:
     return os.path.exists(python) and subprocess.call([python, "-c", probe]) == 0
 
 
+def may_attach() -> bool:
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    return not scope.exists() or int(scope.read_text()) <= (2 if os.geteuid() == 0 else 0)
+
+
 features = {
     "plugin": config.clang,
     f"llvm-{config.llvm_version}": config.clang,
@@ -100,5 +106,9 @@ features = {
     "fortran": shutil.which("gfortran"),
     "chromium": shutil.which("chromium"),
     "mpi4py": system_python_has("mpi4py"),
+    "h5py": system_python_has("h5py"),
+    "ptrace": may_attach(),
+    "cuda": shutil.which("nvcc"),
+    "kokkos": os.path.exists("/usr/include/trilinos/Kokkos_Core.hpp"),
 }
 config.available_features |= {name for name, present in features.items() if present}

@@ -4,3 +4,5 @@ target_link_libraries(frame-probe PRIVATE mpilint-recorder ${CMAKE_DL_LIBS})
 set_target_properties(frame-probe PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lit-tests/bin)
 add_dependencies(test-programs frame-probe)
+
+mpilint_unit_test(stacks SOURCES StacksTest.cpp LIBRARIES mpilint-attach mpilint-recorder)
