@@ -19,13 +19,13 @@ target_compile_definitions(mpilint-runtime-options INTERFACE
   "FMT_STATIC_THOUSANDS_SEPARATOR=','"
   "FMT_BEGIN_NAMESPACE=namespace fmt { inline namespace integers {" "FMT_END_NAMESPACE=} }")
 # Every rank maps all of it, so only what runs in each call is compiled for speed.
-file(GLOB hot agreement/CollectiveScope.cpp agreement/Communicator.cpp agreement/LeaderLink.cpp
+file(GLOB hot agreement/Blocks.cpp agreement/CollectiveScope.cpp agreement/Communicator.cpp agreement/LeaderLink.cpp
      agreement/Rounds.cpp agreement/Slots.cpp wrappers/ControlCollectives.cpp
      recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp reductions/Exchange.cpp
      reductions/Lane.cpp reductions/*Reduc*.cpp waiting/RequestTable.cpp waiting/WaitLoop.cpp
      wrappers/Collectives.cpp wrappers/Completion.cpp wrappers/DataCollectives.cpp wrappers/PointToPoint.cpp
-     wrappers/Requests.cpp)
-file(GLOB vectorized sum/*.cpp reductions/*Fold.cpp)
+     wrappers/OneSided.cpp wrappers/Requests.cpp)
+file(GLOB vectorized library/Digest.cpp sum/*.cpp reductions/*Fold.cpp)
 # At link time they would get the small and slow copies of inline functions.
 set_property(SOURCE ${hot} PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2;-fno-lto>")
 set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
@@ -86,7 +86,8 @@ list(TRANSFORM kernels PREPEND reductions/)
 add_library(mpilint-reduction-kernels STATIC ${kernels})
 target_link_libraries(mpilint-reduction-kernels PUBLIC mpilint-sum PRIVATE mpilint-runtime-options)
 mpilint_layer(reductions PER_MPI USES agreement reduction-kernels WITHOUT ${kernels})
-mpilint_layer(wrappers PER_MPI USES reductions)
+mpilint_layer(usage PER_MPI USES agreement)
+mpilint_layer(wrappers PER_MPI USES reductions usage)
 
 # Each operation must round exactly as written, whatever flags the build was given.
 target_compile_options(mpilint-sum PUBLIC -fno-fast-math -ffp-contract=off)

@@ -39,6 +39,7 @@ struct Communicator {
   bool hasNoRoom = false;
   bool isBeingFreed = false;
   std::uint8_t typeWarnings = 0;
+  std::atomic<int> accessEpochs = 0; ///< How many this rank has open, if it is a window.
 
   Rounds rounds;
   PathWatch paths;

@@ -1,6 +1,7 @@
 #include "runtime/agreement/Communicators.h"
 
 #include "runtime/base/Hash.h"
+#include "runtime/recorder/LiveHandles.h"
 
 namespace mpilint::agreement {
 namespace {
@@ -53,6 +54,8 @@ int Communicators::onDelete(Handle handle, int, void *, void *) {
 
 void Communicators::add(HandleKind kind, std::uintptr_t handle, Communicator *followed) {
   maps_[static_cast<std::size_t>(kind)].set(handle, followed);
+  if (isChecking())
+    LiveHandles::get().add(kind, handle, followed->recorded.madeAt().path);
   const std::scoped_lock lock(mutex_);
   live_.insert(followed);
 }
@@ -74,6 +77,7 @@ void Communicators::followFile(MPI_File file, Communicator *followed) {
 
 void Communicators::forget(HandleKind kind, std::uintptr_t handle, Communicator *followed) {
   maps_[static_cast<std::size_t>(kind)].erase(handle, followed);
+  LiveHandles::get().remove(kind, handle);
   const std::unique_ptr<Communicator> owned(followed);
   const std::scoped_lock lock(mutex_);
   live_.erase(followed);

@@ -8,8 +8,6 @@
 
 namespace mpilint::agreement {
 
-enum class HandleKind : std::uint8_t { Comm, Win, File };
-
 /// A communicator or window carries an attribute of ours. So it is forgotten even if it is freed
 /// by a call that we do not see, before MPI can give its handle to another.
 class Communicators : public Part<Communicators> {

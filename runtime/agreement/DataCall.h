@@ -19,7 +19,8 @@ struct BufferArguments {
   const void *buffer = nullptr;
   std::int64_t count = 0;
   MPI_Datatype type = MPI_DATATYPE_NULL;
-  const void *counts = nullptr;        ///< If `hasCounts`.
+  const void *counts = nullptr; ///< If `hasCounts`.
+  const void *displacements = nullptr;
   const MPI_Datatype *types = nullptr; ///< If `hasTypes`.
   bool hasCounts = false;
   bool hasLargeCounts = false;

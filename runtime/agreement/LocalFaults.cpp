@@ -12,6 +12,11 @@ bool rejectsSameBuffer([[maybe_unused]] Family family, [[maybe_unused]] const Da
 #ifdef OPEN_MPI
   return family == Family::Reduce || (family == Family::Allreduce && data.send.count > 1);
 #else
+  if (family == Family::Alltoall && data.send.hasCounts)
+    return data.send.buffer == data.recv.buffer && data.send.counts == data.recv.counts &&
+           data.send.types == data.recv.types;
+  if (data.send.hasCounts || data.recv.hasCounts)
+    return true;
   return family != Family::Neighbor && !data.members->isInter() &&
          (reduces(family) || family == Family::Alltoall || data.members->rank == 0);
 #endif

@@ -1,7 +1,7 @@
 // Faults that a rank can find in its own arguments.
 #pragma once
 
-#include "runtime/agreement/DataCall.h"
+#include "runtime/agreement/Blocks.h"
 #include "runtime/recorder/Capture.h"
 
 #include <string>
@@ -74,7 +74,7 @@ inline LocalFault inspectSide(const DataCall &data, const BufferArguments &side,
 
 /// The gravest fault in a resolved call.
 template <Family TheFamily>
-inline LocalFault findLocalFault(const DataCall &data, BufferSizes known) {
+inline LocalFault findLocalFault(const DataCall &data, Call call, BufferSizes known) {
   if (isRooted(TheFamily) && (data.root < 0 || data.root >= data.members->peerCount) &&
       !(data.members->isInter() && (data.root == MPI_ROOT || data.root == MPI_PROC_NULL)))
     return {LocalFault::BadRoot};
@@ -94,9 +94,12 @@ inline LocalFault findLocalFault(const DataCall &data, BufferSizes known) {
       return {LocalFault::OpMisfit, &side};
   }
 
-  if (sent != 0 && received != 0 && data.send.buffer == data.recv.buffer && !data.send.hasCounts &&
-      !data.recv.hasCounts)
+  if (data.send.hasCounts || data.recv.hasCounts) {
+    if (const Aliasing aliasing = findAliasing(data, call); aliasing != Aliasing::None)
+      return {aliasing == Aliasing::OwnBlock ? LocalFault::SameBuffer : LocalFault::Overlap};
+  } else if (sent != 0 && received != 0 && data.send.buffer == data.recv.buffer) {
     return {LocalFault::SameBuffer};
+  }
   if (TheFamily == Family::Bcast)
     known.receive = known.send;
   // Blocks that are only read may overlap, so their sum says nothing of the buffer's size.

@@ -16,6 +16,7 @@ namespace waiting { using namespace reporting; using namespace snapshot; }
 namespace failures { using namespace waiting; }
 namespace agreement { using namespace failures; }
 namespace reductions { using namespace agreement; using namespace sum; }
-namespace wrappers { using namespace reductions; }
+namespace usage { using namespace agreement; }
+namespace wrappers { using namespace reductions; using namespace usage; }
 } // namespace mpilint
 // clang-format on

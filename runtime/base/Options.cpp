@@ -81,6 +81,15 @@ template <> struct Syntax<bool> {
   static std::string advice(std::string_view) { return "use 0 or 1"; }
 };
 
+template <> struct Syntax<Level> {
+  static constexpr std::string_view values = "0|1|2";
+  static std::optional<Level> parse(std::string_view text) {
+    return text == "2" ? std::optional<Level>(2) : std::optional<Level>(Syntax<bool>::parse(text));
+  }
+  static std::string print(Level value) { return std::to_string(value); }
+  static std::string advice(std::string_view) { return "use 0, 1 or 2"; }
+};
+
 template <class Number> std::optional<Number> parseNumber(std::string_view text) {
   Number number{};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);

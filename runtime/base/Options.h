@@ -15,6 +15,8 @@ namespace mpilint::base {
 /// Given in seconds, and kept as an integer for the reason that Clock.h gives.
 using Seconds = std::chrono::nanoseconds;
 using Bytes = std::uint64_t;
+/// 0, 1 or 2.
+using Level = std::uint8_t;
 
 #define MPILINT_CHOICES(Type, Spellings, ...) enum class Type : std::uint8_t { __VA_ARGS__ };
 #include <mpilint/Options.def>

@@ -38,11 +38,12 @@ std::string errorText(int code) {
     const bool known = thread.current.phase != Phase::Outside;
     thread.calls += known ? 0 : 1;
     unwindHere();
-    recordIncident(IncidentKind::MpiError,
-                   fmt::format("failed in {}: {}",
-                               known ? callInfo(thread.current.call).name : "an MPI call",
-                               errorText(code)),
-                   thread);
+    std::string text =
+        fmt::format("failed in {}: {}", known ? callInfo(thread.current.call).name : "an MPI call",
+                    errorText(code));
+    if (classOf(code) == MPI_ERR_TAG)
+      text += fmt::format("; this MPI's tags go from 0 to {}", PrivateWorld::get().highestTag);
+    recordIncident(IncidentKind::MpiError, text, thread);
     live().self->state = RankState::Crashed;
     reportFatal(reach);
   } else {

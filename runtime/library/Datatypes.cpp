@@ -1,103 +1,30 @@
-#include "runtime/library/MutedErrors.h"
-
 #include "runtime/library/Datatypes.h"
 
+#include "runtime/library/MutedErrors.h"
+#include "runtime/library/TypeContents.h"
+
 #include <initializer_list>
-#include <vector>
+#include <memory>
 
 namespace mpilint::library {
 namespace {
 
-/// Spares the attribute look-up, which takes a process-wide lock in Open MPI.
-struct RecentType {
-  MPI_Datatype type;
-  std::uint64_t deadTypes;
-  TypeFacts facts;
-};
-thread_local constinit std::array<RecentType, 7> recentTypes{};
-
-/// How a datatype was made.
-class Contents {
-public:
-  explicit Contents(MPI_Datatype type) {
-    const Envelope envelope = envelopeOf(type);
-    combiner_ = envelope.combiner;
-    if (envelope.isPredefined())
-      return;
-    integers_.resize(envelope.integers);
-    counts_.resize(envelope.counts);
-    types_.resize(envelope.types);
-    std::vector<MPI_Aint> addresses(envelope.addresses);
-#if MPI_VERSION >= 4
-    PMPI(Type_get_contents_c)(type, envelope.integers, envelope.addresses, envelope.counts,
-                              envelope.types, integers_.data(), addresses.data(), counts_.data(),
-                              types_.data());
-#else
-    PMPI(Type_get_contents)(type, envelope.integers, envelope.addresses, envelope.types,
-                            integers_.data(), addresses.data(), types_.data());
-#endif
-  }
-  Contents(const Contents &) = delete;
-  ~Contents() {
-    for (MPI_Datatype &part : types_)
-      if (!envelopeOf(part).isPredefined())
-        PMPI(Type_free)(&part);
-  }
-
-  static bool isPredefined(MPI_Datatype type) { return envelopeOf(type).isPredefined(); }
-
-  Fingerprint fingerprint() const {
-    // Every constructor but the struct only repeats one type.
-    if (combiner_ != MPI_COMBINER_STRUCT)
-      return types_.size() == 1 ? partFacts(types_[0]).fingerprint : anyFingerprint;
-    FingerprintJoiner joiner;
-    for (std::size_t i = 0; i < types_.size(); ++i) {
-      const TypeFacts part = partFacts(types_[i]);
-      joiner.append(part.fingerprint,
-                    part.size * (counts_.empty() ? integers_[i + 1] : counts_[i + 1]));
-    }
-    return joiner.result();
-  }
-
-private:
-  struct Envelope {
-#if MPI_VERSION >= 4
-    MPI_Count integers = 0, addresses = 0, counts = 0, types = 0;
-#else
-    int integers = 0, addresses = 0, counts = 0, types = 0;
-#endif
-    int combiner = MPI_COMBINER_NAMED;
-
-    bool isPredefined() const {
-      return combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_REAL ||
-             combiner == MPI_COMBINER_F90_COMPLEX || combiner == MPI_COMBINER_F90_INTEGER;
-    }
-  };
-
-  static Envelope envelopeOf(MPI_Datatype type) {
-    Envelope e;
-#if MPI_VERSION >= 4
-    PMPI(Type_get_envelope_c)(type, &e.integers, &e.addresses, &e.counts, &e.types, &e.combiner);
-#else
-    PMPI(Type_get_envelope)(type, &e.integers, &e.addresses, &e.types, &e.combiner);
-#endif
-    return e;
-  }
-
-  /// Uncached: the parts may be copies that die with us, which would empty every thread's cache.
-  static TypeFacts partFacts(MPI_Datatype type) {
-    if (const TypeFacts *facts = Datatypes::get().predefined(type))
-      return *facts;
+/// Parts are not cached, since they may be copies that die at once.
+Fingerprint fingerprintOf(MPI_Datatype type) {
+  if (const TypeFacts *facts = Datatypes::get().find(type))
+    return facts->fingerprint;
+  const TypeContents contents(type);
+  // Every constructor but the struct only repeats one type.
+  if (contents.combiner != MPI_COMBINER_STRUCT)
+    return contents.types.size() == 1 ? fingerprintOf(contents.types[0]) : anyFingerprint;
+  FingerprintJoiner joiner;
+  for (std::size_t i = 0; i < contents.types.size(); ++i) {
     MPI_Count size = 0;
-    PMPI(Type_size_x)(type, &size);
-    return {size, Contents(type).fingerprint()};
+    PMPI(Type_size_x)(contents.types[i], &size);
+    joiner.append(fingerprintOf(contents.types[i]), size * contents.numbers[i + 1]);
   }
-
-  int combiner_;
-  std::vector<int> integers_;
-  std::vector<MPI_Count> counts_;
-  std::vector<MPI_Datatype> types_;
-};
+  return joiner.result();
+}
 
 Fingerprint pairFingerprint(MPI_Datatype first, MPI_Datatype second) {
   FingerprintJoiner joiner;
@@ -110,25 +37,40 @@ bool isNull(MPI_Datatype type) { return type == MPI_DATATYPE_NULL || handleBits(
 
 } // namespace
 
-TypeFacts Datatypes::query(MPI_Datatype type) {
+const TypeFacts &Datatypes::learn(MPI_Datatype type) {
+  static constexpr TypeFacts invalid{.code = TypeCode::Null};
   const MutedErrors muted;
   MPI_Count size = 0;
   if (isNull(type) || PMPI(Type_size_x)(type, &size) != MPI_SUCCESS)
-    return {.code = TypeCode::Null};
-  if (Contents::isPredefined(type))
-    return {size, anyFingerprint, TypeCode::Derived, TypeKind::Unlisted};
-
-  static_assert(sizeof(void *) == sizeof(Fingerprint), "the attribute's value holds a fingerprint");
+    return invalid;
   // Setting an attribute twice would run its delete callback, so threads take turns here.
-  const std::scoped_lock lock(caching_);
-  void *cached = nullptr;
-  int found = 0;
-  PMPI(Type_get_attr)(type, fingerprintKey_, &cached, &found);
-  if (!found) {
-    cached = reinterpret_cast<void *>(Contents(type).fingerprint());
-    PMPI(Type_set_attr)(type, fingerprintKey_, cached);
+  const std::scoped_lock lock(learning_);
+  if (const TypeFacts *facts = find(type))
+    return *facts;
+  auto *known = new KnownType{{size, anyFingerprint, TypeCode::Derived, TypeKind::Unlisted}};
+  if (!isPredefined(type)) {
+    known->kind = TypeKind::Derived;
+    known->fingerprint = fingerprintOf(type);
+    known->element = elementOf(known->fingerprint);
+    PMPI(Type_set_attr)(type, key_, known);
   }
-  return {size, reinterpret_cast<Fingerprint>(cached), TypeCode::Derived, TypeKind::Derived};
+  types_.set(type, known);
+  return *known;
+}
+
+TypeCode Datatypes::elementOf(Fingerprint fingerprint) const {
+  const auto found = basicTypes_.find(fingerprint);
+  return found != basicTypes_.end() ? found->second : TypeCode::Derived;
+}
+
+const Footprint *Datatypes::footprintOf(MPI_Datatype type) {
+  if (factsOf(type).code == TypeCode::Null)
+    return nullptr;
+  KnownType &known = *types_.find(type);
+  const std::scoped_lock lock(learning_);
+  if (!known.footprint)
+    known.footprint = Footprint::ofType(type);
+  return &*known.footprint;
 }
 
 void Datatypes::addType(MPI_Datatype type, std::uint8_t code, TypeKind kind,
@@ -137,8 +79,12 @@ void Datatypes::addType(MPI_Datatype type, std::uint8_t code, TypeKind kind,
     return;
   int size = 0;
   PMPI(Type_size)(type, &size);
-  types_.set(type, new TypeFacts{size, kind == TypeKind::Packed ? anyFingerprint : fingerprint,
-                                 TypeCode{code}, kind});
+  if (kind == TypeKind::Packed)
+    fingerprint = anyFingerprint;
+  else if (kind != TypeKind::Pair)
+    basicTypes_.emplace(fingerprint, TypeCode{code});
+  types_.set(type,
+             new KnownType{{size, fingerprint, TypeCode{code}, kind, elementOf(fingerprint)}});
 }
 
 void Datatypes::addOp(MPI_Op op, std::uint8_t code, std::initializer_list<TypeKind> kinds) {
@@ -156,11 +102,12 @@ Datatypes::Datatypes() {
     *copies = 0;
     return MPI_SUCCESS;
   };
-  const auto onDelete = [](MPI_Datatype, int, void *, void *) {
-    ++get().deadTypes_;
+  const auto onDelete = [](MPI_Datatype type, int, void *value, void *) {
+    const std::unique_ptr<KnownType> known(static_cast<KnownType *>(value));
+    get().types_.erase(type, known.get());
     return MPI_SUCCESS;
   };
-  PMPI(Type_create_keyval)(onCopy, onDelete, &fingerprintKey_, nullptr);
+  PMPI(Type_create_keyval)(onCopy, onDelete, &key_, nullptr);
 #define MPILINT_TYPE(Number, Name, Kind)                                                           \
   addType(MPI_##Name, Number, Kind, basicFingerprint(Number));
 #define MPILINT_PAIR(Number, Name, First, Second)                                                  \
@@ -169,18 +116,9 @@ Datatypes::Datatypes() {
 #include "runtime/record/Predefined.def"
 }
 
-const TypeFacts *Datatypes::otherFactsOf(MPI_Datatype type) {
-  RecentType &recent = recentTypes[handleBits(type) % recentTypes.size()];
-  const std::uint64_t dead = deadTypes_.load(std::memory_order_acquire);
-  if (recent.type != type || recent.deadTypes != dead || recent.facts.code == TypeCode::Null)
-    recent = {type, dead, query(type)};
-  return &recent.facts;
-}
-
-int Datatypes::otherSizeOf(MPI_Datatype type) {
-  const MutedErrors muted;
-  int size = 0;
-  return !isNull(type) && PMPI(Type_size)(type, &size) == MPI_SUCCESS ? size : 0;
+void addBuffer(Footprint &footprint, const void *buffer, std::int64_t count, MPI_Datatype type) {
+  if (const Footprint *element = count > 0 ? Datatypes::get().footprintOf(type) : nullptr)
+    footprint.repeat(*element, reinterpret_cast<std::intptr_t>(buffer), count, element->extent);
 }
 
 bool isUsable(MPI_Datatype type, MPI_Comm comm) {

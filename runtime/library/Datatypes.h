@@ -4,8 +4,10 @@
 #include "runtime/base/HandleMap.h"
 #include "runtime/base/Part.h"
 #include "runtime/library/Fingerprint.h"
-#include "runtime/library/Mpi.h"
+#include "runtime/library/Footprint.h"
 #include "runtime/record/CollectiveCall.h"
+
+#include <map>
 
 namespace mpilint::library {
 
@@ -27,6 +29,7 @@ struct TypeFacts {
   Fingerprint fingerprint = anyFingerprint;
   TypeCode code = TypeCode::None;
   TypeKind kind = TypeKind::Unlisted;
+  TypeCode element = TypeCode::Derived; ///< The basic type, if the signature has only one.
 
   /// Whether `count` elements fill exactly `count * size` bytes from the buffer's address.
   bool isDense() const { return kind < TypeKind::Pair; }
@@ -43,44 +46,46 @@ class Datatypes : public Part<Datatypes> {
 public:
   Datatypes();
 
-  /// Null for any other type.
-  const TypeFacts *predefined(MPI_Datatype type) const { return types_.find(type); }
+  /// Null for a derived type that has not been asked about.
+  const TypeFacts *find(MPI_Datatype type) const { return types_.find(type); }
 
   /// A null or invalid handle gives the code `Null`, and raises no MPI error.
-  TypeFacts factsOf(MPI_Datatype type) {
-    const TypeFacts *facts = predefined(type);
-    return *(facts ? facts : otherFactsOf(type));
+  const TypeFacts &factsOf(MPI_Datatype type) {
+    const TypeFacts *facts = find(type);
+    return facts ? *facts : learn(type);
   }
   OpFacts opFactsOf(MPI_Op op) const {
     const OpFacts *facts = ops_.find(op);
     return facts ? *facts : otherOpFactsOf(op);
   }
 
-  /// Quicker than `factsOf` for a derived type that is used only once. 0 if it is invalid.
-  int sizeOf(MPI_Datatype type) const {
-    const TypeFacts *facts = predefined(type);
-    return facts ? static_cast<int>(facts->size) : otherSizeOf(type);
-  }
+  /// Of one element. It lives as long as the type, and is null if that is invalid.
+  const Footprint *footprintOf(MPI_Datatype type);
 
 private:
+  struct KnownType : TypeFacts {
+    std::optional<Footprint> footprint{};
+  };
+
   void addType(MPI_Datatype type, std::uint8_t code, TypeKind kind, Fingerprint fingerprint);
   void addOp(MPI_Op op, std::uint8_t code, std::initializer_list<TypeKind> kinds);
-  TypeFacts query(MPI_Datatype type);
-  const TypeFacts *otherFactsOf(MPI_Datatype type);
+  const TypeFacts &learn(MPI_Datatype type);
+  TypeCode elementOf(Fingerprint fingerprint) const;
   static OpFacts otherOpFactsOf(MPI_Op op);
-  static int otherSizeOf(MPI_Datatype type);
 
-  HandleMap<const TypeFacts, 8> types_;
+  HandleMap<KnownType, 12> types_;
   HandleMap<const OpFacts, 6> ops_;
-  /// Caches a derived type's fingerprint on the type itself, so that it dies with the handle.
-  int fingerprintKey_ = MPI_KEYVAL_INVALID;
-  std::mutex caching_;
-  /// Counts the cached types that have died. Until it moves, a handle means what it meant before.
-  std::atomic<std::uint64_t> deadTypes_ = 1;
+  std::map<Fingerprint, TypeCode> basicTypes_;
+  /// A derived type's entry is an attribute of the type too, so that it dies with the handle.
+  int key_ = MPI_KEYVAL_INVALID;
+  std::mutex learning_;
 };
 
 inline TypeFacts typeFacts(MPI_Datatype type) { return Datatypes::get().factsOf(type); }
 inline OpFacts opFacts(MPI_Op op) { return Datatypes::get().opFactsOf(op); }
+
+/// Adds where that data lies. An invalid type adds nothing.
+void addBuffer(Footprint &footprint, const void *buffer, std::int64_t count, MPI_Datatype type);
 
 /// Whether the library takes the type in a message, which it does not before it is committed.
 bool isUsable(MPI_Datatype type, MPI_Comm comm);

@@ -9,6 +9,7 @@
 #include "runtime/base/Layers.h"
 
 #include <cstdint>
+#include <optional>
 
 namespace mpilint::library {
 
@@ -28,6 +29,7 @@ public:
 private:
   std::uint64_t sum_ = 0;
   std::uint64_t offsetPower_ = 1;
+  std::optional<Fingerprint> sole_; ///< That of all parts, if they have the same.
   bool matchesAny_ = false;
 };
 

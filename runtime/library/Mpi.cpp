@@ -6,7 +6,6 @@
 
 #include <cstdio>
 #include <dlfcn.h>
-#include <mutex>
 
 namespace mpilint::library {
 namespace {
@@ -26,7 +25,10 @@ struct Library {
   LoadedModule module;
 };
 
-LoadedModule ownModule() { return moduleAt(&bindFunction); }
+const LoadedModule &ownModule() {
+  static const LoadedModule module = moduleAt(&bindFunction);
+  return module;
+}
 
 /// Leaves no message for the program's next `dlerror`.
 void *lookUp(void *scope, const char *name) {

@@ -34,6 +34,17 @@ template <SymbolName Name, auto Bind> [[gnu::always_inline]] inline void *addres
 /// Whether a function that was bound belongs to a profiler between the runtime and the library.
 inline constinit std::atomic<bool> hasProfilerBehind = false;
 
+/// The length of a message that was received. The fields are part of the library's ABI, and reading
+/// them spares each message a call.
+inline std::int64_t receivedBytes(const MPI_Status &status) {
+#ifdef OPEN_MPI
+  return static_cast<std::int64_t>(status._ucount);
+#else
+  return std::int64_t{static_cast<unsigned>(status.count_hi_and_cancelled) >> 1} << 32 |
+         static_cast<unsigned>(status.count_lo);
+#endif
+}
+
 /// Whether the code at that address is the library's own, as ROMIO is, or the runtime's.
 bool isLibraryCode(std::uintptr_t address);
 

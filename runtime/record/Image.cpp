@@ -48,8 +48,15 @@ private:
     case ChunkKind::History:
       return packHistory(chunk.bytes);
     case ChunkKind::Requests:
-      return packUsed<RequestRecord>(
-          chunk, [](const auto &request) { return request.state > RequestState::Inactive; });
+      return packUsed<RequestRecord>(chunk, [&](const auto &request) {
+        return request.state > (full_ ? RequestState::Unused : RequestState::Inactive);
+      });
+    case ChunkKind::MessageUses:
+      return packUsed<MessageUse>(
+          chunk, [&](const auto &use) { return full_ && use.key.communicator != 0; });
+    case ChunkKind::Handles:
+      return packUsed<HandlesRecord>(
+          chunk, [&](const auto &handles) { return full_ && handles.live != 0; });
     case ChunkKind::Traffic:
       return packUsed<TrafficRecord>(
           chunk, [](const auto &counts) { return counts.key.communicator != 0; });

@@ -94,6 +94,9 @@ enum class ChunkKind : std::uint32_t {
   Trail = 12,   ///< In images only: the rest of the Frames chunk.
   Parting = 13, ///< In images only: one of the rest of the Paths chunk.
   End = 14,     ///< Closes an image, so that one that is cut short is noticed.
+  MessageUses = 15,
+  Handles = 16,
+  Conflict = 17,
 };
 
 struct ChunkHeader {
@@ -174,8 +177,9 @@ struct ThreadRecord {
 
   Need need = Need::Nothing;
   std::uint8_t alone = 0; ///< All of the program's threads are stalled, and none has gone on since.
-  std::uint32_t polls = 0;   ///< Grows while a stalled thread drives MPI's progress.
-  std::uint32_t stillMs = 0; ///< How long `calls` has been `stillCalls`.
+  std::uint8_t othersIdle = 0; ///< Each thread is stalled, or sleeps until another wakes it.
+  std::uint32_t polls = 0;     ///< Grows while a stalled thread drives MPI's progress.
+  std::uint32_t stillMs = 0;   ///< How long `calls` has been `stillCalls`.
   std::uint64_t stillCalls = 0;
   FixedText<64> label;
 
@@ -235,9 +239,26 @@ enum class RequestState : std::uint8_t {
   Complete = 3,
   Failed = 4
 };
-enum class Direction : std::uint8_t { Send = 0, Receive = 1, Probe = 2, Collective = 3, Other = 4 };
+enum class Direction : std::uint8_t {
+  Send = 0,
+  Receive = 1,
+  Probe = 2,
+  Collective = 3,
+  Other = 4,
+  Lock = 5, ///< On a window. It is `Active` while it is asked for, and `Complete` once it is held.
+};
+
+/// The tags of a window's entries. Posting and completing an epoch are counted as messages.
+enum WindowTag : std::int32_t {
+  PostTag = 0,
+  CompleteTag = 1,
+  SharedLockTag = 2,
+  ExclusiveLockTag = 3,
+  UncheckedLockTag = 4, ///< The program has promised that nothing conflicts with it.
+};
 
 /// An element of a Requests chunk. A blocking call has one only once it has stalled or failed.
+/// The open locks and epochs of a window have one each, for each peer.
 struct RequestRecord {
   CommunicatorId communicator = 0;
   Site startedAt;
@@ -251,6 +272,20 @@ struct RequestRecord {
   Direction direction = Direction::Other;
   RequestState state = RequestState::Unused;
   std::uint8_t cancelled = 0; ///< Then it completes whatever its peer does.
+  /// MPI gave it the same handle as another request, so the one that completed may have been this.
+  std::uint8_t mayBeAnother = 0;
+  std::uint32_t repeats = 0; ///< How many more requests from the same place it stands for.
+
+  /// Whether the program still has to complete it. A message to or from nobody does not count.
+  bool isUnfinished() const {
+    return (state == RequestState::Active || state == RequestState::Complete) &&
+           (direction != Direction::Other || callInfo(call).isCollective() ||
+            callInfo(call).family == Family::OneSided);
+  }
+  /// Whether it is a lock or an epoch, for which the program has no request.
+  bool isEpoch() const {
+    return callInfo(call).family == Family::OneSided && callInfo(call).mode == Mode::Blocking;
+  }
 };
 
 using RequestChunk = std::array<RequestRecord, 32>;
@@ -272,12 +307,53 @@ struct TrafficRecord {
     std::int32_t tag = 0;            ///< Or the bucket.
     CommunicatorId communicator = 0; ///< Or `bucketed`; 0 in an unused element.
     auto operator<=>(const Key &) const = default;
+
+    bool isBucket() const { return communicator == bucketed; }
+    std::size_t bucket() const { return trafficBucket(isBucket() ? 0 : communicator, tag); }
   };
 
   Key key;
   std::uint32_t sent = 0;
   std::uint32_t received = 0;
   std::uint64_t sentAt = 0; ///< The return address of the first send.
+};
+
+/// An element of a MessageUses chunk: the part of a TrafficRecord's messages that one place has
+/// sent, or received, under one type signature.
+struct MessageUse {
+  TrafficRecord::Key key;
+  Site site;                     ///< The path is that of the latest message, or 0.
+  std::uint64_t fingerprint = 0; ///< Of the signature; 0 if it matches any, or is not known.
+  std::int64_t bytes = 0;
+  std::uint32_t latest = 0; ///< The TrafficRecord's count after the latest of these messages.
+  Call call{};
+  Direction direction = Direction::Send;
+  TypeCode element = TypeCode::None; ///< The one basic type in the signature, or `Derived`.
+};
+
+enum class HandleKind : std::uint8_t {
+  Comm = 0,
+  Win = 1,
+  File = 2,
+  Type = 3,
+  Group = 4,
+  Op = 5,
+  Info = 6,
+  Request = 7,
+};
+
+/// An element of a Handles chunk: how many of the handles that one call has made are live.
+struct HandlesRecord {
+  Site madeAt;
+  std::uint64_t live = 0;
+  Call madeBy{};
+  HandleKind kind{};
+};
+
+/// A Conflict chunk: the pending operation whose buffer a warning is about.
+struct ConflictRecord {
+  Site startedAt;
+  Call call{};
 };
 
 /// An element of the Frees chunk, a ring.

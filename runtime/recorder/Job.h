@@ -47,7 +47,11 @@ struct Job : Part<Job> {
 };
 
 inline const Options &options() { return Job::get().options; }
+/// Whether the costly checks are on too.
+inline bool isThorough() { return options().check == 2; }
 inline const Placement &placement() { return Job::get().placement; }
+/// If false, the program's buffers may be a GPU's memory, and only MPI may read them.
+bool areBuffersOnHost();
 inline bool hasSuppressions(IncidentKind kind) { return Job::get().suppressions.mentions(kind); }
 
 } // namespace mpilint::recorder

@@ -74,6 +74,33 @@ private:
 
 inline LiveRecord &live() { return LiveRecord::get(); }
 
+/// Hands out the zeroed elements of chunks of one kind, which are never given back. One thread at a
+/// time may use it.
+template <class Element, ChunkKind Kind> class ChunkElements {
+public:
+  /// The one that `add` will give.
+  Element &next() {
+    if (used_ == allocated_) {
+      chunk_ = live().allocateChunk<Elements>(Kind);
+      allocated_ += chunk_->size();
+    }
+    return (*chunk_)[used_ % chunk_->size()];
+  }
+  Element &add() {
+    Element &element = next();
+    ++used_;
+    return element;
+  }
+  std::size_t used() const { return used_; }
+
+private:
+  using Elements = std::array<Element, 64>;
+
+  Elements *chunk_ = nullptr;
+  std::size_t allocated_ = 0;
+  std::atomic<std::size_t> used_ = 0;
+};
+
 /// False in a forked child, and whenever checks are off.
 bool isCheckedProcess();
 

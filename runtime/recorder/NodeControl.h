@@ -7,6 +7,13 @@
 namespace mpilint::recorder {
 
 inline constexpr CommunicatorId everyCommunicator = UINT64_MAX;
+/// Stands for the waits that are added to sends, where a communicator stands for its collectives'.
+inline constexpr CommunicatorId everySend = UINT64_MAX - 1;
+
+/// What must be released to end an added wait in that call.
+inline CommunicatorId addedWaitOf(const CurrentCall &call) {
+  return call.communicator != 0 ? call.communicator : everySend;
+}
 
 /// Who reports one cause. All-zero bytes are a free entry.
 struct Claim {

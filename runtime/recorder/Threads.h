@@ -37,9 +37,11 @@ struct ThreadState {
   HistoryRing *history = nullptr;
   std::atomic<BlockingCall *> blockingCall = nullptr;
   std::atomic<Watch> watch = Watch::None;
-  bool countsOrder = false; ///< Whether its collectives count for the order of frees.
-  int deferredError = 0;    ///< A fatal one, which the wrapper reports once it knows the request.
+  bool countsOrder = false;   ///< Whether its collectives count for the order of frees.
+  bool mayCallFreely = false; ///< Whether the thread level is known to allow all of its calls.
+  int deferredError = 0;      ///< A fatal one, which the wrapper reports once it knows the request.
   std::uint32_t failedPolls = 0;
+  std::uint32_t pollsToDescribe = 0; ///< How many of the next ones go into the record.
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState threadState;

@@ -12,6 +12,7 @@ void noteOnce(Notice notice, bool speaks) {
       "communicators made from groups, as sessions do",
       "communicators made from now on, for lack of shared memory",
       "a communicator that was made by a call that the runtime did not see",
+      "whether later sends rely on buffering, on ranks where one has waited long for its receiver",
   };
   static constinit std::atomic<unsigned> concerned = 0;
   static constinit std::atomic<unsigned> spoken = 0;
@@ -21,8 +22,8 @@ void noteOnce(Notice notice, bool speaks) {
   if (!speaks || (notice == Notice::UnseenCommunicator && isExplained) ||
       (spoken.fetch_or(bit) & bit) != 0)
     return;
-  const bool promisesBits =
-      notice != Notice::NoRoom && Job::exists() && options().reproducible != Reproducible::Off;
+  const bool promisesBits = notice != Notice::NoRoom && notice != Notice::SlowReceiver &&
+                            Job::exists() && options().reproducible != Reproducible::Off;
   std::fprintf(stderr, "mpi-lint: note: not checking %s%s\n", subjects[index],
                promisesBits ? "; their reductions are native, so not reproducible" : "");
 }

@@ -7,7 +7,7 @@
 
 namespace mpilint::reporting {
 
-enum class Notice : std::uint8_t { OtherJob, Session, NoRoom, UnseenCommunicator };
+enum class Notice : std::uint8_t { OtherJob, Session, NoRoom, UnseenCommunicator, SlowReceiver };
 
 /// Every rank that it concerns calls this, and one of them `speaks`, at most once for each notice.
 /// A communicator is called unseen only where no earlier notice may explain it.

@@ -1,6 +1,5 @@
 #include "runtime/reporting/RaiseIncident.h"
 
-#include "runtime/base/Hash.h"
 #include "runtime/library/Mpi.h"
 
 #include <cstdio>
@@ -45,23 +44,23 @@ void failJob(const Incident &incident) {
   failJob(incident, thisThread(), Reach::Mpi);
 }
 
-void warnJob(const Incident &incident) {
+bool hasWarned(IncidentKind kind, std::uint64_t cause) {
+  const Claim *claim = live().control->claimOf(queryFor(kind, cause).cause);
+  return claim == nullptr || claim->isPrinted();
+}
+
+void warnJob(const Incident &incident, Reach reach) {
   if (!isChecking())
     return;
   const ThreadRecord &thread = thisThread();
-  // Address randomisation leaves the offset within a page alone.
-  constexpr std::uint64_t pageOffset = 0xfff;
   const std::uint64_t cause = incident.cause != 0 ? incident.cause
                               : incident.byAllMembers
                                   ? mix(incident.communicator, incident.number)
-                                  : mix(thread.current.returnAddress & pageOffset,
-                                        static_cast<std::uint64_t>(thread.current.call));
-  const Query query{.cause = mix(cause, static_cast<std::uint64_t>(incident.kind)) | 1};
-  if (const Claim *claim = live().control->claimOf(query.cause);
-      claim == nullptr || claim->isPrinted() || isSuppressed(incident.kind))
+                                  : causeAt(thread.current.returnAddress, thread.current.call);
+  if (hasWarned(incident.kind, cause) || isSuppressed(incident.kind))
     return;
   unwindHere();
-  reportWarning(incident, thread, query, Reach::Mpi);
+  reportWarning(incident, thread, queryFor(incident.kind, cause), reach);
 }
 
 } // namespace mpilint::reporting

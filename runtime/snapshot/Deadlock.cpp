@@ -78,7 +78,8 @@ Circuit::Gate gateOf(Circuit &circuit, const Waiter &waiter, const Assumptions &
   std::vector<Circuit::Gate> cleared;
   for (const Obstacle &obstacle : waiter.obstacles) {
     std::vector<Circuit::Gate> needs;
-    if (obstacle.mayClearItself && !assumptions.suspicious) {
+    if ((obstacle.mayClearItself && !assumptions.suspicious) ||
+        (obstacle.request != nullptr && !needsAll)) {
       cleared.push_back(circuit.add(needs, false));
       continue;
     }
@@ -101,11 +102,13 @@ std::vector<const Waiter *> Waits::stuck(const Assumptions &assumptions) const {
       return false;
     bool blocked = false;
     bool allBlocked = true;
+    bool othersIdle = assumptions.idleThreadsStay;
     bool finalizing = false;
     for (const ThreadSnapshot &thread : rank.threads) {
       if (const Waiter *waiter = find(thread); isBlocked(waiter, assumptions)) {
         blocked = true;
         allBlocked &= thread.alone && !waiter->isInLibrary;
+        othersIdle &= thread.othersIdle;
         finalizing |= thread.current.call == Call::Finalize;
       } else if (thread.inCall()) {
         return true;
@@ -114,8 +117,8 @@ std::vector<const Waiter *> Waits::stuck(const Assumptions &assumptions) const {
       }
     }
     // Another thread may call MPI only at that level, and only until MPI_Finalize.
-    return !blocked ||
-           (rank.threadMultiple && !allBlocked && !finalizing && !assumptions.suspicious);
+    return !blocked || (rank.threadMultiple && !allBlocked && !othersIdle && !finalizing &&
+                        !assumptions.suspicious);
   };
 
   Circuit circuit(snapshot_.worldSize);

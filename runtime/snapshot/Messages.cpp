@@ -6,14 +6,7 @@ namespace {
 
 using Counts = std::span<const TrafficRecord>;
 
-bool isBucket(const TrafficRecord &counts) {
-  return counts.key.communicator == TrafficRecord::bucketed;
-}
-
-std::size_t bucketOf(const TrafficRecord &counts) {
-  return isBucket(counts) ? static_cast<std::size_t>(counts.key.tag) % trafficBuckets
-                          : trafficBucket(counts.key.communicator, counts.key.tag);
-}
+bool isBucket(const TrafficRecord &counts) { return counts.key.isBucket(); }
 
 /// The other side's counts for the same communicator and tag.
 const TrafficRecord *counterpart(const TrafficRecord &counts, Counts others) {
@@ -53,13 +46,13 @@ void Messages::compare(int sender, Counts out, Counts in) {
   for (const TrafficRecord &counts : out) {
     const TrafficRecord *other = counterpart(counts, in);
     if (other == nullptr && (receiverLumps || isBucket(counts)))
-      surplus[bucketOf(counts)] += counts.sent;
+      surplus[counts.key.bucket()] += counts.sent;
     else if (const std::uint32_t count = counts.sent - (other != nullptr ? other->received : 0))
       unreceived_.push_back({sender, counts.key, counts.sentAt, static_cast<std::int32_t>(count)});
   }
   for (const TrafficRecord &counts : in)
     if (counterpart(counts, out) == nullptr)
-      surplus[bucketOf(counts)] -= counts.received;
+      surplus[counts.key.bucket()] -= counts.received;
   for (int bucket = 0; bucket < trafficBuckets; ++bucket)
     if (surplus[bucket] != 0)
       unreceived_.push_back({sender, {out[0].key.peer, bucket, TrafficRecord::bucketed}});

@@ -11,7 +11,7 @@ struct Unreceived {
   Address sentAt = 0;
   std::int32_t count = 0; ///< Above 0 if it is known.
 
-  bool isExact() const { return key.communicator != TrafficRecord::bucketed; }
+  bool isExact() const { return !key.isBucket(); }
   /// Whether it could have that communicator and tag, which may be `anyTag`.
   bool mayHave(CommunicatorId communicator, int tag) const;
 };

@@ -40,6 +40,7 @@ struct ThreadSnapshot {
   std::uint64_t calls = 0;
   Need need = Need::Nothing;
   bool alone = false;
+  bool othersIdle = false;
   std::uint32_t polls = 0;
   std::uint32_t stillMs = 0; ///< How long it has been in this call, or outside MPI.
   std::string label;
@@ -94,6 +95,9 @@ struct RankSnapshot {
   std::vector<Progress> progress; ///< On each live communicator, by ascending ID.
   std::vector<RequestRecord> requests;
   std::vector<TrafficRecord> traffic; ///< By ascending key.
+  std::vector<MessageUse> messageUses;
+  std::vector<HandlesRecord> handles;
+  std::optional<ConflictRecord> conflict;
   std::vector<FreeRecord> frees;
   std::vector<PartingSnapshot> partings;
   std::uint32_t partingCount = 0; ///< Ever saved, so more than are kept if some were dropped.

@@ -166,6 +166,24 @@ void SnapshotBuilder::addChunk(const Chunk &chunk, RankSnapshot &rank) {
       if (isRank(traffic.key.peer))
         rank.traffic.push_back(traffic);
     });
+  case ChunkKind::MessageUses:
+    return forEachElement<MessageUse>(chunk.bytes, [&](MessageUse use) {
+      translate(use.site);
+      use.call = checked(use.call);
+      if (isRank(use.key.peer))
+        rank.messageUses.push_back(use);
+    });
+  case ChunkKind::Handles:
+    return forEachElement<HandlesRecord>(chunk.bytes, [&](HandlesRecord handles) {
+      translate(handles.madeAt);
+      handles.madeBy = checked(handles.madeBy);
+      handles.kind = checked(handles.kind, HandleKind::Request);
+      rank.handles.push_back(handles);
+    });
+  case ChunkKind::Conflict:
+    rank.conflict = load<ConflictRecord>(chunk.bytes);
+    rank.conflict->call = checked(rank.conflict->call);
+    return translate(rank.conflict->startedAt);
   case ChunkKind::Frees:
     return forEachElement<FreeRecord>(chunk.bytes, [&](FreeRecord entry) {
       translate(entry.freedAt);
@@ -221,6 +239,7 @@ void SnapshotBuilder::addThread(const ThreadRecord &source, RankSnapshot &rank) 
   thread.calls = source.calls;
   thread.need = checked(source.need, Need::Polling);
   thread.alone = source.alone != 0;
+  thread.othersIdle = source.othersIdle != 0;
   thread.polls = source.polls;
   thread.stillMs = source.stillCalls == source.calls ? source.stillMs : 0;
   thread.label = source.label.view();
@@ -296,7 +315,7 @@ void SnapshotBuilder::addCommunicator(const CommunicatorRecord &source, RankSnap
 void SnapshotBuilder::addRequest(RequestRecord request, RankSnapshot &rank) {
   request.call = checked(request.call);
   request.state = checked(request.state, RequestState::Failed);
-  request.direction = checked(request.direction, Direction::Other);
+  request.direction = checked(request.direction, Direction::Lock);
   if (!isRank(request.peer))
     request.peer = anyPeer;
   translate(request.startedAt);

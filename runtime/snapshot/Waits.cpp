@@ -29,9 +29,15 @@ void keepLikelierHalf(std::vector<Obstacle> &halves) {
 } // namespace
 
 Waits::Waits(const Snapshot &snapshot) : snapshot_(snapshot), messages_(snapshot) {
-  for (const RankSnapshot &rank : snapshot.ranks)
+  for (const RankSnapshot &rank : snapshot.ranks) {
     if (rank.uncounted)
       uncounted_.add(rank.rank);
+    for (const RequestRecord &lock : rank.requests)
+      if (lock.direction == Direction::Lock && lock.state == RequestState::Complete &&
+          lock.tag != UncheckedLockTag)
+        heldLocks_.insert(
+            {{lock.communicator, lock.tag == ExclusiveLockTag, lock.peer}, {rank.rank, &lock}});
+  }
   for (const RankSnapshot &rank : snapshot.ranks)
     for (const ThreadSnapshot &thread : rank.threads)
       if (rank.state == RankState::Running && (thread.inCall() || thread.need == Need::Polling))
@@ -106,6 +112,8 @@ void Waits::addWaiter(const RankSnapshot &rank, const ThreadSnapshot &thread) {
 }
 
 std::optional<Obstacle> Waits::obstacleOf(const RankSnapshot &rank, const RequestRecord &request) {
+  if (request.direction == Direction::Lock)
+    return lockObstacle(request);
   if (request.state != RequestState::Active || request.cancelled != 0)
     return std::nullopt;
   std::optional<Obstacle> obstacle;
@@ -157,6 +165,38 @@ std::optional<Obstacle> Waits::sendObstacle(const RankSnapshot &rank,
                       receiver == nullptr || rank.uncounted || receiver->uncounted ||
                       !mayBeUnderWay(rank.rank, request.peer, request) ||
                       std::ranges::count_if(receiver->requests, matches) >= receivesNeeded};
+}
+
+std::vector<HeldLock> Waits::conflictsWith(const RequestRecord &lock) const {
+  std::vector<HeldLock> conflicts;
+  const auto take = [&](bool exclusive, int first, int last) {
+    const auto end = heldLocks_.upper_bound({lock.communicator, exclusive, last});
+    for (auto held = heldLocks_.lower_bound({lock.communicator, exclusive, first}); held != end;
+         ++held)
+      if (held->second.lock != &lock)
+        conflicts.push_back(held->second);
+  };
+  if (lock.tag != UncheckedLockTag)
+    take(true, lock.peer, lock.peer == anyPeer ? INT32_MAX : lock.peer);
+  if (lock.tag == ExclusiveLockTag && lock.peer != anyPeer) {
+    take(false, lock.peer, lock.peer);
+    take(false, anyPeer, anyPeer);
+  }
+  return conflicts;
+}
+
+std::optional<Obstacle> Waits::lockObstacle(const RequestRecord &lock) {
+  std::vector<int> ranks;
+  for (const HeldLock &held : conflictsWith(lock))
+    ranks.push_back(held.rank);
+  if (ranks.empty())
+    return std::nullopt;
+  const RankSet *holders = &holders_.emplace_back(std::move(ranks));
+  // A library may put off taking a lock until a flush, and then nothing shows who really has it.
+  return Obstacle{.request = &lock,
+                  .ranks = holders,
+                  .unavoidable = holders,
+                  .mayClearItself = lock.state != RequestState::Active};
 }
 
 std::optional<Obstacle> Waits::collectiveObstacle(const RankSnapshot &rank, CommunicatorId id,

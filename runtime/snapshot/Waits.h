@@ -6,6 +6,7 @@
 #include "runtime/snapshot/Snapshot.h"
 
 #include <functional>
+#include <list>
 
 namespace mpilint::snapshot {
 
@@ -33,11 +34,18 @@ struct Waiter {
 
 struct Assumptions {
   bool addedWaitsHold = true; ///< Otherwise collectives wait only as long as they must.
+  /// Take it that a thread which sleeps until another wakes it is not woken from outside.
+  bool idleThreadsStay = false;
   /// Take it that no thread outside MPI will call it, that a thread that polls does only that, and
   /// that no message is on its way.
   bool suspicious = false;
   /// One snapshot can be torn, so a proof takes only threads that this vouches for.
   std::function<bool(const Waiter &)> isSettled = nullptr;
+};
+
+struct HeldLock {
+  int rank = 0;
+  const RequestRecord *lock = nullptr;
 };
 
 class Waits {
@@ -49,6 +57,9 @@ public:
   const Messages &messages() const { return messages_; }
   const Waiter *find(const ThreadSnapshot &thread) const;
 
+  /// The locks that keep a rank from getting the one that it asks for, or has asked for.
+  std::vector<HeldLock> conflictsWith(const RequestRecord &lock) const;
+
   /// Those that stay blocked whatever the other ranks do, by ascending rank.
   std::vector<const Waiter *> stuck(const Assumptions &assumptions) const;
 
@@ -57,6 +68,7 @@ private:
   std::optional<Obstacle> obstacleOf(const RankSnapshot &rank, const RequestRecord &request);
   std::optional<Obstacle> receiveObstacle(const RankSnapshot &rank, const RequestRecord &request);
   std::optional<Obstacle> sendObstacle(const RankSnapshot &rank, const RequestRecord &request);
+  std::optional<Obstacle> lockObstacle(const RequestRecord &lock);
   std::optional<Obstacle> collectiveObstacle(const RankSnapshot &rank, CommunicatorId id,
                                              std::uint64_t number);
   const RankSet *unavoidable(int rank, const CollectiveCall &call, const RankSet &absent);
@@ -74,6 +86,9 @@ private:
   std::unordered_map<const ThreadSnapshot *, std::size_t> indexOfThread_;
   Messages messages_;
   RankSet uncounted_;
+  /// By window, whether they are exclusive, and target, which is `anyPeer` for all.
+  std::multimap<std::tuple<CommunicatorId, bool, int>, HeldLock> heldLocks_;
+  std::list<RankSet> holders_;
   std::unordered_map<int, RankSet> singles_;
   std::unordered_map<CommunicatorId, RankSet> members_;
   std::map<std::pair<CommunicatorId, std::uint64_t>, RankSet> absent_;

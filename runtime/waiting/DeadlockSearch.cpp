@@ -35,15 +35,16 @@ std::vector<CommunicatorId> addedWaitsAmong(const std::vector<const Waiter *> &s
   std::set<CommunicatorId> communicators;
   for (const Waiter *waiter : stuck) {
     // One that the library would block too is better left where a deadlock can be proven.
-    if (waiter->isAdded() && waiter->obstacles[0].unavoidable == nullptr)
-      communicators.insert(waiter->thread->current.communicator);
+    const Obstacle &obstacle = waiter->obstacles[0];
+    if (waiter->isAdded() && (obstacle.unavoidable == nullptr || obstacle.request != nullptr))
+      communicators.insert(addedWaitOf(waiter->thread->current));
   }
   return {communicators.begin(), communicators.end()};
 }
 
 void release(std::vector<CommunicatorId> communicators) {
   warnJob({.kind = IncidentKind::ReliesOnBuffering,
-           .text = "the program relies on a collective returning before all members have come",
+           .text = "the program relies on a call returning before other ranks have come",
            .cause = communicators.front(),
            .byAllMembers = true});
   const std::size_t before =
@@ -103,8 +104,12 @@ bool DeadlockSearch::advance(Clock::time_point now) {
   const Verdict verdict = judge(*snapshot);
   if (verdict.fault)
     failJob(*verdict.fault, thread_, reach_);
-  if (!verdict.toRelease.empty())
+  // Only a thread that can call MPI can release a wait of ours.
+  if (!verdict.toRelease.empty() && reach_ == Reach::Mpi)
     release(verdict.toRelease);
+  if (verdict.likely && isChecking())
+    reportWarning(*verdict.likely, thread_, queryFor(verdict.likely->kind, verdict.likely->cause),
+                  reach_);
   return verdict.searchesOn && ++rounds_ < mostRounds;
 }
 
@@ -128,8 +133,7 @@ DeadlockSearch::Verdict DeadlockSearch::judge(const Snapshot &snapshot) {
             (before != suspects_.end() && before->second.calls == waiter.thread->calls));
   };
   const Waits waits(snapshot);
-  // Only a thread that can call MPI can release a wait of ours.
-  const auto stuck = waits.stuck({.addedWaitsHold = reach_ == Reach::Mpi, .isSettled = hasStayed});
+  const auto stuck = waits.stuck({.idleThreadsStay = true, .isSettled = hasStayed});
   if (stuck.empty())
     return {.searchesOn = mismatch.has_value()};
 
@@ -152,7 +156,15 @@ DeadlockSearch::Verdict DeadlockSearch::judge(const Snapshot &snapshot) {
 
   if (isChecking() && !waits.stuck({.addedWaitsHold = false, .isSettled = hasStayed}).empty())
     return {.fault = Incident{.kind = IncidentKind::Deadlock, .text = "ranks wait for each other"}};
-  return {.toRelease = addedWaitsAmong(stuck)};
+  if (std::vector<CommunicatorId> added = addedWaitsAmong(stuck);
+      !added.empty() &&
+      (!isChecking() ||
+       waits.stuck({.addedWaitsHold = false, .idleThreadsStay = true, .isSettled = hasStayed})
+           .empty()))
+    return {.toRelease = std::move(added)};
+  return {.likely = Incident{.kind = IncidentKind::LikelyDeadlock,
+                             .text = "ranks seem to wait for each other",
+                             .cause = mix(stuck[0]->rank->rank, stuck[0]->thread->calls)}};
 }
 
 bool isPollingInVain() {

@@ -33,8 +33,8 @@ public:
   DeadlockSearch(const ThreadRecord &thread, Reach reach, bool mayUseFolder)
       : thread_(thread), reach_(reach), mayUseFolder_(mayUseFolder) {}
 
-  /// Never waits, unless it has a proof: then it ends the job, or releases our own waits. False
-  /// once there is nothing more to do.
+  /// Never waits, unless it has a finding: then it ends the job, releases our own waits or warns.
+  /// False once there is nothing more to do.
   bool advance(Clock::time_point now);
 
   /// Whether some node was silent in the last round.
@@ -50,6 +50,7 @@ private:
     bool searchesOn = false;
     std::optional<Incident> fault{};
     std::vector<CommunicatorId> toRelease{};
+    std::optional<Incident> likely{}; ///< A deadlock that is evident, and not proven.
   };
 
   Verdict judge(const Snapshot &snapshot);

@@ -131,7 +131,7 @@ void LongWait::advanceSearch(Clock::time_point now) {
       now - since_ > 2 * options().timeout) {
     writeAll(STDERR_FILENO, "mpi-lint: note: some nodes do not answer, so mpi-lint no longer makes "
                             "this communicator's collectives wait for all members\n");
-    mpiChannel().releaseEverywhere(thread_.current.communicator);
+    mpiChannel().releaseEverywhere(addedWaitOf(thread_.current));
   }
   search_.reset();
   control.searchingUntil = now;
@@ -159,7 +159,7 @@ bool LongWait::mayBeListener() const {
       placement().localRank, ChunkKind::Requests, [&](const auto &requests) {
         for (const RequestRecord &request : requests)
           fromAnyone |= request.waiter == thread_.index + 1 && request.peer == anyPeer &&
-                        request.direction != Direction::Collective;
+                        request.direction != Direction::Collective && !request.isEpoch();
       });
   return fromAnyone || placement().threadMultiple || need_ == Need::Polling;
 }

@@ -15,6 +15,7 @@ struct Polling {
   std::uint32_t pollsAtStart = 0;
   rusage usageAtStart{};
   WaitRecord record;
+  bool isDescribed = false;
   std::optional<WaitLoop> loop;
 
   /// Whether the thread has done next to no work of its own between the polls of this window.
@@ -38,14 +39,16 @@ struct Polling {
 
 WaitRecord *notePollSlowly() {
   constexpr auto window = 100ms;
+  constexpr std::uint32_t longestRound = 4096;
   static thread_local std::unique_ptr<Polling> polling;
   const auto now = Clock::now();
   if (!polling || polling->calls != thisThread().calls) {
-    if (!polling || polling->loop)
+    if (!polling || polling->loop || polling->isDescribed)
       polling = std::make_unique<Polling>();
     polling->calls = thisThread().calls;
     polling->windowStart = now;
     polling->pollsAtStart = 0;
+    threadState.pollsToDescribe = 0;
     return nullptr;
   }
   if (now - polling->windowStart > window) {
@@ -56,7 +59,13 @@ WaitRecord *notePollSlowly() {
       polling->loop.reset();
     mpiChannel().serve();
   }
-  return polling->loop && polling->loop->check() ? &polling->record : nullptr;
+  if (polling->loop && polling->loop->check()) {
+    if (!std::exchange(polling->isDescribed, true))
+      threadState.pollsToDescribe = longestRound;
+    return &polling->record;
+  }
+  return threadState.pollsToDescribe != 0 && --threadState.pollsToDescribe != 0 ? &polling->record
+                                                                                : nullptr;
 }
 
 } // namespace mpilint::waiting

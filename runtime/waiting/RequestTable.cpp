@@ -1,22 +1,41 @@
-#include "runtime/reporting/RaiseIncident.h"
-
 #include "runtime/waiting/RequestTable.h"
-
-#include <fmt/format.h>
-#include <utility>
 
 namespace mpilint::waiting {
 
-void TrackedRequest::countByStatus(const MPI_Status *status) const {
+TrafficRecord::Key TrackedRequest::keyByStatus(const MPI_Status *status) const {
+  constexpr TrafficRecord::Key none{anyPeer};
   // Another thread has cancelled it during a call that ignores statuses.
   if (status == nullptr)
-    return giveUpCounting();
+    return giveUpCounting(), none;
   int cancelled = 0;
   if (record->cancelled != 0)
     PMPI(Test_cancelled)(status, &cancelled);
-  const Envelope receive{record->communicator, 0, record->peer, record->tag, 0, {}, senders};
-  if (cancelled == 0)
-    receive.countReceived(status);
+  const Envelope receive{record->communicator, 0, record->peer, record->tag, {}, {}, senders};
+  return cancelled == 0 ? receive.keyOf(status) : none;
+}
+
+TrackedRequest **RequestTable::preferVariable(TrackedRequest **newest,
+                                              const MPI_Request *variable) {
+  const MPI_Request handle = (*newest)->handle;
+  TrackedRequest **link = &(*newest)->next;
+  int steps = 0;
+  for (; *link != nullptr && steps < longestSearch; link = &(*link)->next, ++steps)
+    if ((*link)->handle == handle && (*link)->variable == variable)
+      return link;
+  for (TrackedRequest *other = (*newest)->next; steps-- > 0; other = other->next)
+    other->record->mayBeAnother |= other->handle == handle ? 1 : 0;
+  return newest;
+}
+
+TrackedRequest *RequestTable::findAlike(Shard &shard, MPI_Request handle) {
+  TrackedRequest *entry = shard.bucketOf(handle);
+  for (int steps = 0; entry != nullptr && steps < longestSearch; entry = entry->next, ++steps)
+    if (entry->handle == handle && !entry->persistent &&
+        entry->record->direction != Direction::Receive &&
+        entry->record->direction != Direction::Collective &&
+        entry->record->startedAt.returnAddress == thisThread().current.returnAddress)
+      return entry;
+  return nullptr;
 }
 
 void RequestTable::grow(Shard &shard) {
@@ -51,8 +70,8 @@ void RequestTable::forEach(const std::function<void(TrackedRequest &)> &visit) {
   }
 }
 
-void trackCollective(MPI_Request request, const CollectiveCall &call) {
-  if (request == MPI_REQUEST_NULL)
+void trackCollective(const MPI_Request *request, const CollectiveCall &call) {
+  if (*request == MPI_REQUEST_NULL)
     return;
   TrackedRequest &entry = requestTable().add(request);
   entry.persistent = callInfo(call.call).mode == Mode::Persistent;
@@ -64,21 +83,6 @@ void trackCollective(MPI_Request request, const CollectiveCall &call) {
                    .call = call.call,
                    .direction = entry.persistent ? Direction::Other : Direction::Collective,
                    .state = entry.persistent ? RequestState::Inactive : RequestState::Active};
-}
-
-void warnOfUnfinishedCollectives() {
-  std::vector<RequestRecord> unfinished;
-  requestTable().forEach([&](const TrackedRequest &entry) {
-    if (entry.record->direction == Direction::Collective)
-      unfinished.push_back(*entry.record);
-  });
-  for (const RequestRecord &request : unfinished)
-    warnJob({.kind = IncidentKind::UnfinishedCollective,
-             .communicator = request.communicator,
-             .number = static_cast<std::uint64_t>(request.count),
-             .text = fmt::format("rank {} never completed its {}", placement().rank,
-                                 callInfo(request.call).name),
-             .cause = request.startedAt.returnAddress % (4 * kibibyte) + 1});
 }
 
 } // namespace mpilint::waiting

@@ -13,40 +13,50 @@ namespace mpilint::waiting {
 
 struct TrackedRequest {
   MPI_Request handle = MPI_REQUEST_NULL;
+  const MPI_Request *variable = nullptr; ///< Where the program had the handle put.
   TrackedRequest *next = nullptr;
   std::uint64_t serial = 0;
   RequestRecord *record = nullptr;
+  TypeFacts type{};
   std::shared_ptr<const RecordedGroup> senders{}; ///< Only for a receive from any source.
   bool persistent = false;
 
-  /// Counts it, if it is a receive. It reads the status only for a wildcard or after a cancel.
+  TrafficRecord::Key key() const { return {record->peer, record->tag, record->communicator}; }
+
+  /// Counts it, if it is a receive. The status may be null.
   void countReceived(const MPI_Status *status) const {
     if (record->direction != Direction::Receive)
       return;
-    if (!senders && record->tag != anyTag && record->cancelled == 0) [[likely]]
-      Traffic::get().count(Direction::Receive, record->communicator, record->peer, record->tag);
-    else
-      countByStatus(status);
+    TrafficRecord::Key taken = key();
+    if (senders || record->tag == anyTag || record->cancelled != 0) [[unlikely]]
+      taken = keyByStatus(status);
+    Traffic::get().count(receivedMessage(taken, record->call, record->startedAt, status, type));
   }
-  void countByStatus(const MPI_Status *status) const;
+  TrafficRecord::Key keyByStatus(const MPI_Status *status) const;
 };
 
 /// MPI gives one handle to all requests that complete at once, and may give a handle to another
 /// thread before the one that completed it is back here. So a handle can have several entries, and
-/// a look-up takes the newest that is older than the call.
+/// a look-up takes the newest that is older than the call, unless another was made in the same
+/// variable that it is completed from.
 class RequestTable : public Part<RequestTable> {
 public:
   /// Take it before the native call.
   std::uint64_t now() const { return serial_.load(std::memory_order_relaxed); }
 
-  /// The caller fills in its record. A null handle gives an entry that no look-up finds.
-  TrackedRequest &add(MPI_Request handle) {
+  /// The caller fills in its record. Without a variable, no look-up finds the entry.
+  TrackedRequest &add(const MPI_Request *variable) {
+    const MPI_Request handle = variable != nullptr ? *variable : MPI_REQUEST_NULL;
     Shard &shard = shardOf(handle);
     const Guard guard(shard);
+    if (shard.count > mostToldApart) [[unlikely]]
+      if (TrackedRequest *alike = findAlike(shard, handle))
+        return ++alike->record->repeats, *alike;
     if (shard.spare == nullptr || shard.count > shard.buckets.size()) [[unlikely]]
       grow(shard);
     TrackedRequest &entry = *std::exchange(shard.spare, shard.spare->next);
     entry.handle = handle;
+    entry.variable = variable;
     entry.persistent = false;
     entry.serial = placement().threadMultiple ? serial_.fetch_add(1, std::memory_order_relaxed) : 0;
     if (handle != MPI_REQUEST_NULL) {
@@ -63,11 +73,19 @@ public:
   }
 
   /// Finds the entry and lets `finish` see it, then drops it if that returns true.
-  template <class Finish> void settle(MPI_Request handle, std::uint64_t before, Finish finish) {
+  template <class Finish>
+  void settle(MPI_Request handle, const MPI_Request *variable, std::uint64_t before,
+              Finish finish) {
     Shard &shard = shardOf(handle);
     const Guard guard(shard);
     TrackedRequest **link = linkTo(shard, handle, before);
-    if (TrackedRequest *entry = *link; entry != nullptr && finish(*entry)) {
+    if (*link == nullptr)
+      return;
+    if ((*link)->variable != variable && (*link)->next != nullptr)
+      link = preferVariable(link, variable);
+    if (TrackedRequest *entry = *link; entry->record->repeats != 0) [[unlikely]] {
+      --entry->record->repeats;
+    } else if (finish(*entry)) {
       *link = entry->next;
       --shard.count;
       recycle(shard, *entry);
@@ -124,10 +142,19 @@ private:
     entry.record->state = RequestState::Unused;
     entry.record->waiter = 0;
     entry.record->cancelled = 0;
+    entry.record->mayBeAnother = 0;
     entry.senders.reset();
     entry.next = std::exchange(shard.spare, &entry);
   }
   static void grow(Shard &shard);
+  static TrackedRequest **preferVariable(TrackedRequest **newest, const MPI_Request *variable);
+  static TrackedRequest *findAlike(Shard &shard, MPI_Request handle);
+
+  /// Dropping a send that completed at once costs the library nothing, and must not fill our
+  /// memory.
+  static constexpr std::size_t mostToldApart = 4096;
+  /// How far a search goes among the entries of one bucket.
+  static constexpr int longestSearch = 32;
 
   static constexpr int shardBits = 3;
   std::array<Shard, 1 << shardBits> shards_;
@@ -143,15 +170,13 @@ inline void describeMessage(RequestRecord &record, const Envelope &message, Call
   record.count = message.count;
   record.peer = message.peer;
   record.tag = message.tag;
-  record.elementSize = message.elementSize;
+  record.elementSize = static_cast<std::int32_t>(message.type.size);
   record.call = call;
   record.direction = message.direction;
   record.state = state;
 }
 
 /// Call it inside the collective's scope, after the native call succeeded.
-void trackCollective(MPI_Request request, const CollectiveCall &call);
-
-void warnOfUnfinishedCollectives();
+void trackCollective(const MPI_Request *request, const CollectiveCall &call);
 
 } // namespace mpilint::waiting

@@ -23,11 +23,17 @@ public:
   /// Call it before the thread counts a message or returns.
   void leave(ThreadRecord &thread);
 
+  /// It also keeps `othersIdle` up to date, on which only a warning may rest.
   void updateAlone();
 
 private:
+  bool areOthersIdle(const std::set<int> &threads);
+
   std::mutex mutex_;
-  std::set<int> libraryThreads_;
+  std::set<int> startedInInit_;
+  bool onlyLibraryStartedInInit_ = false;
+  std::int64_t idleThreadsTime_ = 0; ///< The processor time that they had used at the last look.
+  Clock::time_point lookedAt_;
   std::map<int, ThreadRecord *> stalled_; ///< By the system's ID.
 };
 

@@ -37,7 +37,7 @@ bool WaitLoop::check() {
   nextTick_ = now + tickInterval;
   ThreadRecord &thread = thisThread();
   released_ = thread.current.phase == Phase::Added &&
-              live().control->isReleased(thread.current.communicator);
+              live().control->isReleased(addedWaitOf(thread.current));
   if (since_ == Clock::time_point{})
     since_ = now;
   if (now - since_ < stallAfter)

@@ -24,17 +24,31 @@ bool refresh(TrackedRequest &entry) {
   return true;
 }
 
+void markEpochs(const ThreadRecord &thread, const Envelope &awaited) {
+  live().forEach<RequestChunk>(placement().localRank, ChunkKind::Requests, [&](auto &requests) {
+    for (RequestRecord &epoch : requests)
+      if (epoch.state != RequestState::Unused && epoch.communicator == awaited.communicator &&
+          epoch.direction == awaited.direction &&
+          (epoch.direction == Direction::Lock
+               ? awaited.peer == anyPeer || epoch.peer == anyPeer || epoch.peer == awaited.peer
+               : epoch.tag == awaited.tag))
+        epoch.waiter = thread.index + 1;
+  });
+}
+
 } // namespace
+
+bool refreshRequest(MPI_Request handle) {
+  TrackedRequest *entry = requestTable().find(handle, requestTable().now());
+  return entry == nullptr || refresh(*entry);
+}
 
 bool refreshRequests(std::span<const MPI_Request> awaited) {
   const MutedErrors muted;
   // Otherwise another thread may complete any request but the awaited ones at any time.
   if (!placement().threadMultiple)
     requestTable().forEach(refresh);
-  return std::ranges::all_of(awaited, [](MPI_Request handle) {
-    TrackedRequest *entry = requestTable().find(handle, requestTable().now());
-    return entry == nullptr || refresh(*entry);
-  });
+  return std::ranges::all_of(awaited, refreshRequest);
 }
 
 void WaitRecord::unmarkRequests(const ThreadRecord &thread) {
@@ -50,7 +64,7 @@ void WaitRecord::unmarkRequests(const ThreadRecord &thread) {
 
 RequestRecord &WaitRecord::ownRecord(std::size_t index) {
   if (own_[index] == nullptr)
-    own_[index] = &requestTable().add(MPI_REQUEST_NULL);
+    own_[index] = &requestTable().add(nullptr);
   return *own_[index]->record;
 }
 
@@ -64,6 +78,8 @@ void WaitRecord::clear() {
 void WaitRecord::describe(ThreadRecord &thread, std::span<const Envelope> messages,
                           RequestState state) {
   unmarkRequests(thread);
+  if (callInfo(thread.current.call).family == Family::OneSided)
+    return markEpochs(thread, messages.front());
   for (std::size_t next = 0; const Envelope &message : messages) {
     if (message.direction == Direction::Other)
       continue;

@@ -17,7 +17,8 @@ public:
   WaitRecord(const WaitRecord &) = delete;
   WaitRecord &operator=(const WaitRecord &) = delete;
 
-  /// For a blocking call or a probe, which has no request. It takes one envelope, or two.
+  /// For a blocking call or a probe, which has no request. It takes one envelope, or two. That of
+  /// a one-sided call picks the open locks or epochs that it waits for.
   void describe(ThreadRecord &thread, std::span<const Envelope> messages,
                 RequestState state = RequestState::Active);
 
@@ -38,5 +39,7 @@ private:
 /// Asks MPI which requests are complete, which leaves them for the program to finish. The calling
 /// thread waits for those given. False if one of them has failed.
 bool refreshRequests(std::span<const MPI_Request> awaited);
+/// The same for just one.
+bool refreshRequest(MPI_Request handle);
 
 } // namespace mpilint::waiting

@@ -1,5 +1,6 @@
 // The exported wrappers of all collectives.
 #include "runtime/agreement/Communicators.h"
+#include "runtime/recorder/LiveHandles.h"
 #include "runtime/reductions/Engine.h"
 #include "runtime/wrappers/ControlCollectives.h"
 #include "runtime/wrappers/DataCollectives.h"
@@ -25,6 +26,8 @@ template <class Invoked> int onSetName(const Invoked &invoked) {
 
 template <class Invoked> int onFreeOp(const Invoked &invoked) {
   const auto [op] = invoked.arguments;
+  if (isFollowing() && op != nullptr)
+    LiveHandles::get().remove(HandleKind::Op, handleBits(*op));
   if (!Engine::exists() || op == nullptr || !Engine::get().takesOver(*op))
     return invoked.callNative();
   *op = MPI_OP_NULL;

@@ -3,6 +3,7 @@
 #include "runtime/agreement/PendingDuplicates.h"
 #include "runtime/failures/ErrorHandlers.h"
 #include "runtime/library/MutedErrors.h"
+#include "runtime/usage/PendingBuffers.h"
 #include "runtime/waiting/WaitLoop.h"
 #include "runtime/waiting/WaitRecord.h"
 
@@ -29,8 +30,10 @@ void Completion::watch() {
     const TrackedRequest *entry = requestTable().find(handle, before_);
     // A generalised request may advance only in a wait or test, and counts how often it is asked.
     // Those of files are such requests too.
-    mayWatch &= entry != nullptr && (entry->record->direction != Direction::Collective ||
-                                     !callInfo(entry->record->call).has(Role::File));
+    mayWatch &= entry != nullptr &&
+                (entry->record->direction != Direction::Collective ||
+                 !callInfo(entry->record->call).has(Role::File)) &&
+                callInfo(entry->record->call).family != Family::OneSided;
     if (entry == nullptr || entry->record->state != RequestState::Inactive)
       *end++ = handle;
   }
@@ -60,25 +63,33 @@ void Completion::watch() {
   }
 }
 
-inline void Completion::finishOne(int index, const MPI_Status *status) {
+inline bool Completion::finishOne(int index, const MPI_Status *status) {
   if (static_cast<std::size_t>(index) >= requests_.size() || handles()[index] == MPI_REQUEST_NULL)
-    return;
-  requestTable().settle(handles()[index], before_, [&](TrackedRequest &entry) {
+    return false;
+  bool wasActive = true;
+  requestTable().settle(handles()[index], &requests_[index], before_, [&](TrackedRequest &entry) {
     if (entry.record->state == RequestState::Active)
       entry.countReceived(status);
     entry.record->cancelled = 0;
-    entry.record->state = RequestState::Inactive;
+    wasActive =
+        std::exchange(entry.record->state, RequestState::Inactive) != RequestState::Inactive;
     return !entry.persistent || requests_[index] == MPI_REQUEST_NULL;
   });
+  if (PendingBuffers::exists()) [[unlikely]]
+    PendingBuffers::get().complete(handles()[index]);
+  return wasActive;
 }
 
-[[gnu::flatten]] void Completion::finish(int result, int completed, const int *indices,
+[[gnu::flatten]] bool Completion::finish(int result, int completed, const int *indices,
                                          const MPI_Status *statuses) {
   if (result != MPI_SUCCESS) [[unlikely]]
-    return finishAfterError(result, completed, indices, statuses);
-  const int count = shape_ <= All ? std::ssize(requests_) : shape_ == Any ? 1 : completed;
-  for (int i = 0; i < count; ++i)
-    finishOne(shape_ <= All ? i : indices[i], statuses != nullptr ? &statuses[i] : nullptr);
+    return finishAfterError(result, completed, indices, statuses), true;
+  bool anyWasActive = false;
+  // Backwards, since the table finds the newest of the requests that share a handle first.
+  for (int i = shape_ <= All ? std::ssize(requests_) : shape_ == Any ? 1 : completed; i-- > 0;)
+    anyWasActive |=
+        finishOne(shape_ <= All ? i : indices[i], statuses != nullptr ? &statuses[i] : nullptr);
+  return anyWasActive;
 }
 
 void Completion::finishAfterError(int result, int completed, const int *indices,

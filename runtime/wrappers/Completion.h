@@ -37,10 +37,11 @@ public:
   void watch();
 
   /// `completed` is the flag of a test, or the count for `Some`. `statuses` may be null.
-  void finish(int result, int completed, const int *indices, const MPI_Status *statuses);
+  /// False if all that it finished were null or inactive.
+  bool finish(int result, int completed, const int *indices, const MPI_Status *statuses);
 
 private:
-  void finishOne(int index, const MPI_Status *status);
+  bool finishOne(int index, const MPI_Status *status);
   [[gnu::noinline]] void finishAfterError(int result, int completed, const int *indices,
                                           const MPI_Status *statuses);
 

@@ -1,6 +1,8 @@
 #include "runtime/agreement/CollectiveScope.h"
 #include "runtime/agreement/Communicators.h"
 #include "runtime/failures/ErrorHandlers.h"
+#include "runtime/usage/Epochs.h"
+#include "runtime/usage/PendingBuffers.h"
 #include "runtime/wrappers/ArgumentFaults.h"
 #include "runtime/wrappers/ControlArguments.h"
 #include "runtime/wrappers/NewHandles.h"
@@ -61,7 +63,7 @@ int runNumbered(const Intercepted &intercepted, const Arguments &arguments, Comm
   CollectiveScope collective(comm, scope);
   if (arguments.info.family == Family::Free)
     collective.free(signature);
-  else if (intercepted.mode == Mode::Blocking)
+  else if (intercepted.mode() == Mode::Blocking)
     collective.agree(signature, Wait::Added);
   else
     collective.start(signature);
@@ -71,7 +73,7 @@ int runNumbered(const Intercepted &intercepted, const Arguments &arguments, Comm
     return result;
   followNewHandle(arguments, &comm, signature.call.number);
   if (intercepted.request)
-    trackCollective(*intercepted.request, signature.call);
+    trackCollective(intercepted.request, signature.call);
   if (intercepted.request && arguments.info.family == Family::Duplicate)
     PendingDuplicates::get().add(comm.id, *intercepted.request);
   return result;
@@ -95,6 +97,10 @@ int runControlCollective(const Intercepted &intercepted) {
     return runUnnumbered(intercepted, arguments, scope);
   if (releases)
     subject.found->isBeingFreed = true;
+  if (PendingBuffers::exists() && (intercepted.call == Call::Win_fence || releases))
+    PendingBuffers::get().synchronize({subject.found->id, anyPeer});
+  if (intercepted.call == Call::Win_fence && subject.found->accessEpochs != 0)
+    Epochs::get().close(*subject.found, EpochKind::Unfenced);
   const int result = runNumbered(intercepted, arguments, *subject.found, scope);
   // Not sooner, since the callbacks of its attributes may make collectives on it.
   if (releases && result == MPI_SUCCESS)

@@ -3,6 +3,7 @@
 #include "runtime/agreement/LocalFaults.h"
 #include "runtime/failures/ErrorHandlers.h"
 #include "runtime/reductions/Reduce.h"
+#include "runtime/usage/PendingBuffers.h"
 #include "runtime/wrappers/ArgumentFaults.h"
 
 #include "runtime/wrappers/DataCollectives.h"
@@ -48,7 +49,7 @@ private:
 Reduction reductionOf(Family family, const Intercepted &intercepted, const DataCall &data) {
   const BufferArguments &side = data.recv;
   return {family,
-          intercepted.mode,
+          intercepted.mode(),
           data.send.buffer,
           const_cast<void *>(side.buffer),
           side.count,
@@ -71,6 +72,14 @@ bool hasUncommittedType(const DataCall &data, MPI_Comm comm) {
   return isUncommitted(data.send) || isUncommitted(data.recv);
 }
 
+[[gnu::cold, gnu::noinline]] std::unique_ptr<BufferAccess> checkBuffers(const DataCall &data,
+                                                                        Call call) {
+  auto access = std::make_unique<BufferAccess>(
+      BufferAccess{footprintOf(data, data.send, call), footprintOf(data, data.recv, call)});
+  PendingBuffers::get().check(*access);
+  return access;
+}
+
 template <Family TheFamily>
 int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &comm,
                 CollectiveScope &collective, const DataCall &data, Signature &signature) {
@@ -78,11 +87,11 @@ int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &c
       comm.members.size() > 1 &&
       reduceReproducibly(comm, collective, signature, reductionOf(TheFamily, intercepted, data)))
     return MPI_SUCCESS;
-  if (TheFamily == Family::Allreduce && intercepted.mode == Mode::Blocking &&
+  if (TheFamily == Family::Allreduce && intercepted.mode() == Mode::Blocking &&
       !comm.members.isInter() && data.recv.count * data.recv.facts.size != 0) {
     // No member can finish before all have begun, so this wait adds no way to deadlock.
     collective.agree(signature, Wait::Needed);
-  } else if (intercepted.mode == Mode::Blocking) {
+  } else if (intercepted.mode() == Mode::Blocking) {
     const DataPairSearch<TheFamily> search(handle, data);
     collective.agree(signature, Wait::Added,
                      isComparedInPairs<TheFamily>(data) ? &search : nullptr);
@@ -107,7 +116,8 @@ int runFamily(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
     data.neighbors = comm->neighbors ? &*comm->neighbors : nullptr;
   }
   data.resolve<TheFamily>();
-  if (const LocalFault fault = findLocalFault<TheFamily>(data, knownBufferSizes())) [[unlikely]]
+  if (const LocalFault fault =
+          findLocalFault<TheFamily>(data, intercepted.call, knownBufferSizes())) [[unlikely]]
     if (!reportFault(fault, intercepted.call, handle, data))
       return intercepted.callNative();
   if (hasUncommittedType(data, handle)) [[unlikely]]
@@ -118,19 +128,26 @@ int runFamily(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
   signature.addData<TheFamily>(data);
   if (comm->members.size() == 1 && signature.call.amounts != 0) [[unlikely]]
     reportAmountsToSelf(signature.call, handle);
+  std::unique_ptr<BufferAccess> access;
+  if (PendingBuffers::exists()) [[unlikely]]
+    access = checkBuffers(data, intercepted.call);
   CollectiveScope collective(*comm, scope);
   const int result =
       agreeAndRun<TheFamily>(intercepted, handle, *comm, collective, data, signature);
-  if (intercepted.request && result == MPI_SUCCESS)
-    trackCollective(*intercepted.request, signature.call);
+  if (intercepted.request && result == MPI_SUCCESS) {
+    trackCollective(intercepted.request, signature.call);
+    if (access) [[unlikely]]
+      PendingBuffers::get().begin(std::move(*access), path, intercepted.request);
+  }
   return result;
 }
 
-template <Role BufferRole, Role CountRole, Role TypeRole, Role TypesRole>
+template <Role BufferRole, Role CountRole, Role TypeRole, Role TypesRole, Role DisplacementsRole>
 void readSide(const Arguments &arguments, Role countsRole, BufferArguments &side) {
-  arguments.read(BufferRole, side.buffer) || arguments.read(Role::Buffer, side.buffer);
-  arguments.read(CountRole, side.count) || arguments.read(Role::Count, side.count);
-  arguments.read(TypeRole, side.type) || arguments.read(Role::Type, side.type);
+  arguments.read(BufferRole, side.buffer);
+  arguments.read(CountRole, side.count);
+  arguments.read(TypeRole, side.type);
+  arguments.read(DisplacementsRole, side.displacements);
   side.hasTypes = arguments.read(TypesRole, side.types);
   side.hasCounts = arguments.read(countsRole, side.counts);
   side.hasLargeCounts = side.hasCounts && arguments.info.name.ends_with("_c");
@@ -149,9 +166,10 @@ int runDataCollective(const Intercepted &intercepted) {
   const Family family = arguments.info.family;
   DataCall data;
   // MPI_Reduce_scatter sends what all members together receive.
-  readSide<SendBuffer, SendCount, SendType, SendTypes>(
+  readSide<SendBuffer, SendCount, SendType, SendTypes, SendDispls>(
       arguments, family == ReduceScatter ? RecvCounts : SendCounts, data.send);
-  readSide<RecvBuffer, RecvCount, RecvType, RecvTypes>(arguments, RecvCounts, data.recv);
+  readSide<RecvBuffer, RecvCount, RecvType, RecvTypes, RecvDispls>(arguments, RecvCounts,
+                                                                   data.recv);
   arguments.read(Op, data.op);
   arguments.read(Root, data.root);
   return families[static_cast<int>(family) - static_cast<int>(Bcast)](

@@ -7,6 +7,7 @@
 // defines each function of that section as `onMessage(Intercepted{...})`, while the runtime is on.
 #pragma once
 
+#include "runtime/usage/ThreadLevel.h"
 #include "runtime/waiting/LibraryWait.h"
 #include "runtime/wrappers/Wrap.h"
 
@@ -29,13 +30,20 @@ template <class Type> Type fromWord(Word word) {
     return static_cast<Type>(word);
 }
 
-/// For each role, the place of a call's first parameter that has it, from 1.
+/// For each role, the place of a call's first parameter that has it, from 1. A buffer, count
+/// or type that serves both directions has the roles of both too.
 using RolePlaces = std::array<std::uint8_t, std::size(mpilint::detail::roleTexts)>;
 
 constexpr RolePlaces placesIn(const CallInfo &info) {
   RolePlaces places{};
   for (std::uint8_t place = info.parameterCount; place > 0; --place)
     places[static_cast<std::size_t>(info.roles[place - 1])] = place;
+  using enum Role;
+  for (const auto &[both, send, receive] : {std::tuple{Buffer, SendBuffer, RecvBuffer},
+                                            {Count, SendCount, RecvCount},
+                                            {Type, SendType, RecvType}})
+    if (const std::uint8_t place = places[static_cast<std::size_t>(both)]; place != 0)
+      places[static_cast<std::size_t>(send)] = places[static_cast<std::size_t>(receive)] = place;
   return places;
 }
 
@@ -81,8 +89,9 @@ struct Intercepted {
     return callWithWords(native, arguments.words);
   }
 
+  Mode mode() const { return arguments.info.mode; }
+
   Call call;
-  Mode mode;
   Caller caller;
   Arguments arguments;
   void *native;
@@ -123,12 +132,15 @@ template <int Handler(const Intercepted &)>
     return callWithWords(native, words);
 
   const CallInfo &info = callInfo(call);
-  Intercepted intercepted{call,   info.mode,
-                          caller, {info, places != nullptr ? *places : exported.places, words},
-                          native, callWithWords};
+  Intercepted intercepted{call,
+                          caller,
+                          {info, places != nullptr ? *places : exported.places, words},
+                          native,
+                          callWithWords};
   const bool hasRequest = intercepted.arguments.read(Role::NewRequest, intercepted.request);
   if (!isFollowing() || (hasRequest && intercepted.request == nullptr))
     return intercepted.passOn();
+  checkThreadLevel(call, caller);
   return Handler(intercepted);
 }
 

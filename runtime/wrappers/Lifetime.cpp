@@ -24,6 +24,7 @@ template <class Invoked> int onInit(const Invoked &invoked) {
 template <class Invoked> int onFinalize(const Invoked &invoked) {
   if (!isFollowing())
     return invoked.callNative();
+  checkThreadLevel(Call::Finalize, invoked.caller);
   const CallScope scope(Call::Finalize, invoked.caller);
   Runtime::get().noteFinalize(invoked.caller);
   const LibraryWait wait;

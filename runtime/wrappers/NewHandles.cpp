@@ -57,15 +57,14 @@ void followCommunicator(MPI_Comm comm, const CallInfo &info, const Communicator 
 } // namespace
 
 void followNewHandle(const Arguments &arguments, const Communicator *parent, std::uint64_t number) {
-  const CallInfo &info = arguments.info;
-  if (info.has(Role::NewComm)) {
+  if (arguments.has(Role::NewComm)) {
     if (MPI_Comm comm = *arguments.get<MPI_Comm *>(Role::NewComm); comm != MPI_COMM_NULL)
-      followCommunicator(comm, info, parent, number);
-  } else if (info.has(Role::NewWin) && parent) {
+      followCommunicator(comm, arguments.info, parent, number);
+  } else if (arguments.has(Role::NewWin) && parent) {
     MPI_Win window = *arguments.get<MPI_Win *>(Role::NewWin);
     errorHandlers().replaceOn(window);
     communicators().followWindow(window, twinOf(*parent, number));
-  } else if (info.has(Role::NewFile) && parent) {
+  } else if (arguments.has(Role::NewFile) && parent) {
     communicators().followFile(*arguments.get<MPI_File *>(Role::NewFile), twinOf(*parent, number));
   }
 }

@@ -2,46 +2,13 @@
 // watchdog what a blocking one waits for.
 #include "runtime/agreement/Communicators.h"
 #include "runtime/failures/ErrorHandlers.h"
-#include "runtime/library/Datatypes.h"
 #include "runtime/waiting/PendingReductions.h"
 #include "runtime/waiting/Polling.h"
-#include "runtime/wrappers/Intercepted.h"
 #include "runtime/wrappers/PolledMessages.h"
+#include "runtime/wrappers/ThoroughMessages.h"
 
 namespace mpilint::wrappers {
 namespace {
-
-/// The arguments of a point-to-point call, in one form for all of them.
-struct MessageCall {
-  explicit MessageCall(const Arguments &arguments) {
-    using enum Role;
-    sends = arguments.read(Destination, send.rank);
-    if (sends) {
-      arguments.read(SendBuffer, send.buffer) || arguments.read(Buffer, send.buffer);
-      arguments.read(SendCount, send.count) || arguments.read(Count, send.count);
-      arguments.read(SendType, send.type) || arguments.read(Type, send.type);
-      arguments.read(SendTag, send.tag);
-    }
-    receives = arguments.read(Source, receive.rank);
-    if (receives) {
-      arguments.read(RecvBuffer, receive.buffer) || arguments.read(Buffer, receive.buffer);
-      arguments.read(RecvCount, receive.count) || arguments.read(Count, receive.count);
-      arguments.read(RecvType, receive.type) || arguments.read(Type, receive.type);
-      arguments.read(RecvTag, receive.tag);
-      arguments.read(Status, status);
-      arguments.read(Flag, flag);
-    }
-    arguments.read(Comm, comm);
-  }
-
-  MessageArguments send;
-  MessageArguments receive;
-  bool sends = false;
-  bool receives = false;
-  MPI_Comm comm{};
-  MPI_Status *status = MPI_STATUS_IGNORE;
-  int *flag = nullptr;
-};
 
 Envelope envelopeOf(const MessageArguments &message, const Communicator &comm,
                     Direction direction) {
@@ -51,18 +18,26 @@ Envelope envelopeOf(const MessageArguments &message, const Communicator &comm,
           message.count,
           peer,
           message.tag == MPI_ANY_TAG ? anyTag : message.tag,
-          direction == Direction::Probe ? 0 : Datatypes::get().sizeOf(message.type),
+          direction == Direction::Probe ? TypeFacts{} : typeFacts(message.type),
           peer != anyPeer || fromAny ? direction : Direction::Other,
           fromAny ? comm.recorded.peers : nullptr};
 }
 
+void countSent(const Envelope &message, const Intercepted &intercepted, PathId path) {
+  Traffic::get().count(sentMessage({message.peer, message.tag, message.communicator},
+                                   intercepted.call, {intercepted.caller.returnAddress, path},
+                                   message.count, message.type),
+                       &intercepted.caller);
+}
+
 int start(const Intercepted &intercepted, const MessageCall &call, std::span<Envelope> envelopes) {
-  const bool persistent = intercepted.mode == Mode::Persistent;
+  const bool persistent = intercepted.mode() == Mode::Persistent;
   const int result = intercepted.passOn();
   if (result != MPI_SUCCESS)
     return result;
+  const PathId path = capturePath(intercepted.caller);
   if (call.sends && !persistent)
-    envelopes.front().countSent();
+    countSent(envelopes.front(), intercepted, path);
   Envelope &message = envelopes.back();
   if (message.isWildcard()) [[unlikely]] {
     requestTable().needsStatuses.store(true, std::memory_order_relaxed);
@@ -70,13 +45,22 @@ int start(const Intercepted &intercepted, const MessageCall &call, std::span<Env
     if (call.sends)
       giveUpCounting();
   }
-  TrackedRequest &entry = requestTable().add(*intercepted.request);
+  TrackedRequest &entry = requestTable().add(intercepted.request);
   entry.persistent = persistent;
+  // Nor does it tell how much.
+  entry.type = call.sends && call.receives ? TypeFacts{} : message.type;
   entry.senders = std::move(message.senders);
   describeMessage(*entry.record, message, intercepted.call,
-                  {intercepted.caller.returnAddress, capturePath(intercepted.caller)},
+                  {intercepted.caller.returnAddress, path},
                   persistent ? RequestState::Inactive : RequestState::Active);
   return result;
+}
+
+/// The library checks the other arguments, and gives the status of an empty side.
+int callWithoutPeers(const Intercepted &intercepted) {
+  intercepted.arguments.replace(Role::Destination, MPI_PROC_NULL);
+  intercepted.arguments.replace(Role::Source, MPI_PROC_NULL);
+  return intercepted.passOn();
 }
 
 [[gnu::cold, gnu::noinline]] int callWhileReducing(Intercepted intercepted,
@@ -84,10 +68,7 @@ int start(const Intercepted &intercepted, const MessageCall &call, std::span<Env
   const MessageCall call(intercepted.arguments);
   if (envelopes.front().direction == Direction::Send &&
       (call.receive.rank == MPI_PROC_NULL || envelopes.back().direction == Direction::Receive)) {
-    // With no peers, the library checks the other arguments and gives the status of an empty side.
-    intercepted.arguments.replace(Role::Destination, MPI_PROC_NULL);
-    intercepted.arguments.replace(Role::Source, MPI_PROC_NULL);
-    const int result = intercepted.passOn();
+    const int result = callWithoutPeers(intercepted);
     return result != MPI_SUCCESS ? result
                                  : sendByPolling(intercepted.arguments.info.base, call.send,
                                                  call.receive, call.comm, call.status, envelopes);
@@ -108,19 +89,20 @@ int start(const Intercepted &intercepted, const MessageCall &call, std::span<Env
 }
 
 /// A blocking call, or a probe of either kind.
+template <bool IsThorough>
 int transfer(const Intercepted &intercepted, MessageCall &call,
              std::span<const Envelope> envelopes) {
   const CallInfo &info = intercepted.arguments.info;
   const bool consumes =
       call.receives && (info.family != Family::Probe || intercepted.arguments.has(Role::Message));
   if (call.sends)
-    envelopes.front().countSent();
+    countSent(envelopes.front(), intercepted, 0);
   MPI_Status own;
-  if (consumes && call.status == MPI_STATUS_IGNORE && envelopes.back().isWildcard())
+  if (consumes && call.status == MPI_STATUS_IGNORE)
     intercepted.arguments.replace(Role::Status, call.status = &own);
 
   int result = MPI_SUCCESS;
-  if (intercepted.mode == Mode::Nonblocking) {
+  if (intercepted.mode() == Mode::Nonblocking) {
     result = intercepted.passOn();
     if (result == MPI_SUCCESS && *call.flag == 0) {
       if (WaitRecord *record = noteFailedPoll())
@@ -130,6 +112,10 @@ int transfer(const Intercepted &intercepted, MessageCall &call,
     ++thisThread().calls;
   } else if (info.family == Family::BufferedSend) {
     result = intercepted.passOn();
+  } else if (IsThorough && mayRelyOnBuffering(envelopes.front())) {
+    result = callWithoutPeers(intercepted);
+    if (result == MPI_SUCCESS)
+      result = sendSynchronously(call.send, call.comm, envelopes.front());
   } else if (reductionsPending()) [[unlikely]] {
     result = callWhileReducing(intercepted, envelopes);
   } else {
@@ -139,14 +125,18 @@ int transfer(const Intercepted &intercepted, MessageCall &call,
   if (result != MPI_SUCCESS) [[unlikely]]
     noteFailure(envelopes);
   else if (consumes && envelopes.back().direction != Direction::Other)
-    envelopes.back().countReceived(call.status);
+    Traffic::get().count(receivedMessage(envelopes.back().keyOf(call.status), intercepted.call,
+                                         {intercepted.caller.returnAddress}, call.status,
+                                         envelopes.back().type),
+                         &intercepted.caller);
   return result;
 }
 
+template <bool IsThorough>
 int run(const Intercepted &intercepted, MessageCall &call, const Communicator &comm) {
   const auto with = [&](std::span<Envelope> envelopes) {
     return intercepted.request != nullptr ? start(intercepted, call, envelopes)
-                                          : transfer(intercepted, call, envelopes);
+                                          : transfer<IsThorough>(intercepted, call, envelopes);
   };
   const Direction inward =
       intercepted.arguments.info.family == Family::Probe ? Direction::Probe : Direction::Receive;
@@ -160,6 +150,16 @@ int run(const Intercepted &intercepted, MessageCall &call, const Communicator &c
   return with({&one, 1});
 }
 
+[[gnu::cold, gnu::noinline]] int runThoroughly(Intercepted intercepted, const Communicator &comm) {
+  MessageCall call(intercepted.arguments);
+  BufferAccess access = checkMessage(call);
+  const int result = run<true>(intercepted, call, comm);
+  if (result == MPI_SUCCESS && intercepted.request != nullptr)
+    PendingBuffers::get().begin(std::move(access), capturePath(intercepted.caller),
+                                intercepted.request);
+  return result;
+}
+
 [[gnu::flatten]] int onMessage(const Intercepted &intercepted) {
   MessageCall call(intercepted.arguments);
   const bool isPoll = call.flag != nullptr;
@@ -167,7 +167,9 @@ int run(const Intercepted &intercepted, MessageCall &call, const Communicator &c
   if (isPoll)
     progressReductions();
   const Communicator *comm = call.sends || call.receives ? findCommunicator(call.comm) : nullptr;
-  const int result = comm != nullptr ? run(intercepted, call, *comm) : intercepted.callNative();
+  const int result = comm == nullptr            ? intercepted.callNative()
+                     : PendingBuffers::exists() ? runThoroughly(intercepted, *comm)
+                                                : run<false>(intercepted, call, *comm);
   if (threadState.deferredError != 0) [[unlikely]]
     failWithDeferredError();
   return result;

@@ -4,12 +4,6 @@
 #include "runtime/waiting/LibraryWait.h"
 #include "runtime/waiting/WaitLoop.h"
 
-#if MPI_VERSION >= 4
-#define MPILINT_ANY_COUNT(Name) PMPI(Name##_c)
-#else
-#define MPILINT_ANY_COUNT(Name) PMPI(Name)
-#endif
-
 namespace mpilint::wrappers {
 namespace {
 
@@ -43,13 +37,8 @@ void pollForMessage(const MessageArguments &receive, MPI_Comm comm,
 int sendByPolling(Call base, MessageArguments send, const MessageArguments &receive, MPI_Comm comm,
                   MPI_Status *status, std::span<const Envelope> envelopes) {
   std::vector<std::byte> packed;
-  if (base == Call::Sendrecv_replace) {
-    std::conditional_t<MPI_VERSION >= 4, MPI_Count, int> size = 0, used = 0;
-    MPILINT_ANY_COUNT(Pack_size)(send.count, send.type, comm, &size);
-    packed.resize(size + 1);
-    MPILINT_ANY_COUNT(Pack)(send.buffer, send.count, send.type, packed.data(), size, &used, comm);
-    send = {packed.data(), used, MPI_PACKED, send.rank, send.tag};
-  }
+  if (base == Call::Sendrecv_replace)
+    send = send.packedInto(packed, comm);
   MPI_Request receiving = MPI_REQUEST_NULL;
   MPI_Request sending = MPI_REQUEST_NULL;
   if (receive.rank != MPI_PROC_NULL)

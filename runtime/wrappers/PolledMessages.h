@@ -4,18 +4,9 @@
 // on that. Ours needs the thread, so here, and only here, a blocking call is made by polling.
 #pragma once
 
-#include "runtime/waiting/Envelope.h"
+#include "runtime/wrappers/MessageCall.h"
 
 namespace mpilint::wrappers {
-
-/// One side of a call, as the program passed it.
-struct MessageArguments {
-  const void *buffer = nullptr;
-  MPI_Count count = 0;
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  int rank = MPI_PROC_NULL;
-  int tag = 0;
-};
 
 /// Returns once a receive or a probe would not block, or may.
 void pollForMessage(const MessageArguments &receive, MPI_Comm comm,

@@ -2,6 +2,8 @@
 #include "runtime/agreement/PendingDuplicates.h"
 #include "runtime/failures/ErrorHandlers.h"
 #include "runtime/reductions/Engine.h"
+#include "runtime/usage/PendingBuffers.h"
+#include "runtime/usage/ThreadLevel.h"
 #include "runtime/waiting/LibraryWait.h"
 #include "runtime/waiting/PendingReductions.h"
 #include "runtime/waiting/Polling.h"
@@ -19,11 +21,19 @@ template <class Invoked> std::span<MPI_Request> requestsOf(const Invoked &invoke
   return {requests, static_cast<std::size_t>(requests != nullptr ? std::max(count, 0) : 0)};
 }
 
-/// Libraries treat some errors in another way when statuses are ignored, so we ask for them only to
-/// count a wildcard's message, or to name the request behind an error that is fatal anyway.
+/// Libraries treat the errors of several requests in another way when statuses are ignored. So we
+/// ask for them only to count a wildcard's message, or where an error is fatal anyway.
 bool wantsStatuses() {
   return requestTable().needsStatuses.load(std::memory_order_relaxed) ||
          !errorHandlers().programHandlesErrors.load(std::memory_order_relaxed);
+}
+
+void notePollFor(std::span<const MPI_Request> handles) {
+  if (WaitRecord *record = noteFailedPoll()) {
+    if (threadState.pollsToDescribe == 0)
+      refreshRequests(handles);
+    record->describe(thisThread(), handles);
+  }
 }
 
 template <class Invoked> int complete(const Invoked &invoked) {
@@ -49,7 +59,7 @@ template <class Invoked> int complete(const Invoked &invoked) {
   Completion completion(shape, requests);
   Scratch<MPI_Status> own(ignores && info.has(Statuses) ? requests.size() : 0);
   if (ignores)
-    statuses = wantsStatuses() ? own.data() : nullptr;
+    statuses = info.has(Status) || wantsStatuses() ? own.data() : nullptr;
   const Invoked call = statuses != nullptr ? invoked.template with<statusRole>(statuses) : invoked;
   int result = MPI_SUCCESS;
   if constexpr (info.family == Family::Wait) {
@@ -59,21 +69,20 @@ template <class Invoked> int complete(const Invoked &invoked) {
   } else {
     result = call.callNative();
     if (result == MPI_SUCCESS && *completed == 0) {
-      if (WaitRecord *record = noteFailedPoll()) {
-        refreshRequests(completion.handles());
-        record->describe(thisThread(), completion.handles());
-      }
+      notePollFor(completion.handles());
       return result;
     }
-    ++thisThread().calls;
   }
-  completion.finish(result, *completed, indices, statuses);
+  // A loop that polls may go on testing the requests that it has finished.
+  if (completion.finish(result, *completed, indices, statuses) && info.family == Family::Test)
+    ++thisThread().calls;
   return result;
 }
 
 template <class Invoked> [[gnu::noinline]] int onCompletion(const Invoked &invoked) {
   if (!isFollowing())
     return invoked.callNative();
+  checkThreadLevel(Invoked::call, invoked.caller);
   constexpr bool waits = Invoked::info.family == Family::Wait;
   const CallScope scope(Invoked::call, invoked.caller, waits);
   progressReductions();
@@ -83,15 +92,51 @@ template <class Invoked> [[gnu::noinline]] int onCompletion(const Invoked &invok
   return result;
 }
 
+/// The program may use a buffer once it knows that the request is complete.
+void noteComplete(MPI_Request handle) {
+  const TrackedRequest *entry = requestTable().find(handle, requestTable().now());
+  if (entry != nullptr && entry->record->state == RequestState::Active) {
+    refreshRequest(handle);
+    ++thisThread().calls;
+  }
+  if (PendingBuffers::exists())
+    PendingBuffers::get().complete(handle);
+}
+
 template <class Invoked> int onGetStatus(const Invoked &invoked) {
-  if (isFollowing())
-    progressReductions();
-  return invoked.callNative();
+  if (!isFollowing())
+    return invoked.callNative();
+  using enum Role;
+  const CallScope scope(Invoked::call, invoked.caller, false);
+  progressReductions();
+  const int result = invoked.callNative();
+  if (threadState.deferredError != 0) [[unlikely]]
+    failWithDeferredError();
+  if (result != MPI_SUCCESS)
+    return result;
+  std::span<const MPI_Request> handles;
+  if constexpr (Invoked::template has<RequestCount>)
+    handles = {invoked.template get<Other>(), std::size_t(invoked.template get<RequestCount>())};
+  else
+    handles = {&std::get<0>(invoked.arguments), 1};
+  const int *completed = nullptr;
+  const int *indices = nullptr;
+  invoked.template read<Flag>(completed) || invoked.template read<VaryingResult>(completed);
+  if (*completed == 0)
+    return notePollFor(handles), result;
+  const int count = !invoked.template read<Index>(indices) ? std::ssize(handles)
+                    : Invoked::template has<VaryingResult> ? *completed
+                                                           : 1;
+  for (int i = 0; i < count; ++i)
+    if (const std::size_t index = indices != nullptr ? indices[i] : i; index < handles.size())
+      noteComplete(handles[index]);
+  return result;
 }
 
 template <class Invoked> [[gnu::noinline]] int onStart(const Invoked &invoked) {
   if (!isFollowing())
     return invoked.callNative();
+  checkThreadLevel(Invoked::call, invoked.caller);
   const CallScope scope(Invoked::call, invoked.caller);
   const std::span<MPI_Request> requests = requestsOf(invoked);
   Scratch<MPI_Request> handles(requests.size());
@@ -106,18 +151,23 @@ template <class Invoked> [[gnu::noinline]] int onStart(const Invoked &invoked) {
       continue;
     // Open MPI swaps in a new request while it still needs the old one for a buffered send.
     if (requests[i] != entry->handle) [[unlikely]] {
-      TrackedRequest &moved = requestTable().add(requests[i]);
+      TrackedRequest &moved = requestTable().add(&requests[i]);
       *moved.record = *entry->record;
+      moved.type = entry->type;
       moved.senders = entry->senders;
       moved.persistent = true;
-      requestTable().settle(entry->handle, before, [](TrackedRequest &) { return true; });
+      requestTable().settle(entry->handle, &requests[i], before,
+                            [](TrackedRequest &) { return true; });
       entry = &moved;
     }
     RequestRecord &record = *entry->record;
     record.state = RequestState::Active;
     record.waiter = 0;
     if (record.direction == Direction::Send)
-      Traffic::get().count(Direction::Send, record.communicator, record.peer, record.tag);
+      Traffic::get().count(
+          sentMessage(entry->key(), record.call, record.startedAt, record.count, entry->type));
+    if (PendingBuffers::exists()) [[unlikely]]
+      PendingBuffers::get().start(handles.data()[i], requests[i]);
   }
   return result;
 }
@@ -131,10 +181,12 @@ template <class Invoked> int onFree(const Invoked &invoked) {
     Engine::get().freePersistent(handle);
   if (PendingDuplicates::any())
     PendingDuplicates::get().forget({&handle, 1});
+  if (PendingBuffers::exists())
+    PendingBuffers::get().free(handle);
   const std::uint64_t before = requestTable().now();
   const int result = invoked.callNative();
   if (result == MPI_SUCCESS)
-    requestTable().settle(handle, before, [](TrackedRequest &entry) {
+    requestTable().settle(handle, request, before, [](TrackedRequest &entry) {
       if (entry.record->direction == Direction::Receive &&
           entry.record->state == RequestState::Active)
         giveUpCounting();
@@ -145,12 +197,15 @@ template <class Invoked> int onFree(const Invoked &invoked) {
 
 template <class Invoked> int onCancel(const Invoked &invoked) {
   MPI_Request *request = invoked.template get<Role::Request>();
-  if (isFollowing() && request != nullptr)
-    requestTable().settle(*request, UINT64_MAX, [](TrackedRequest &entry) {
-      requestTable().needsStatuses = true;
-      entry.record->cancelled = 1;
-      return false;
-    });
+  if (TrackedRequest *entry = isFollowing() && request != nullptr
+                                  ? requestTable().find(*request, UINT64_MAX)
+                                  : nullptr) {
+    requestTable().needsStatuses = true;
+    entry->record->cancelled = 1;
+    // It has been counted, and may now never arrive.
+    if (entry->record->direction == Direction::Send)
+      giveUpCounting();
+  }
   return invoked.callNative();
 }
 

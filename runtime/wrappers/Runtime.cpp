@@ -3,6 +3,7 @@
 #include "runtime/agreement/CollectiveScope.h"
 #include "runtime/base/FloatEnvironment.h"
 #include "runtime/reporting/Notice.h"
+#include "runtime/usage/Leftovers.h"
 
 namespace mpilint::wrappers {
 
@@ -21,6 +22,8 @@ Runtime::Runtime(Handshake handshake, const std::set<int> &threadsBeforeInit)
     crashes_.emplace();
   if (options().reproducible != Reproducible::Off)
     reductions_.emplace();
+  if (isThorough())
+    pendingBuffers_.emplace();
   stalledThreads_.noteLibraryThreads(threadsBeforeInit);
   MPI_Comm parent = MPI_COMM_NULL;
   if (PMPI(Comm_get_parent)(&parent); parent != MPI_COMM_NULL)
@@ -56,7 +59,7 @@ void Runtime::stop() {
   if (reductions_)
     reductions_->stop();
   if (options().check) {
-    warnOfUnfinishedCollectives();
+    warnOfLeftovers();
     freeOrder_.compareAllRanks();
   }
   channel_.close();

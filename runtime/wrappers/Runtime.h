@@ -7,8 +7,12 @@
 #include "runtime/failures/ErrorHandlers.h"
 #include "runtime/failures/Exit.h"
 #include "runtime/library/Datatypes.h"
+#include "runtime/recorder/LiveHandles.h"
 #include "runtime/reductions/Engine.h"
 #include "runtime/reporting/MpiChannel.h"
+#include "runtime/usage/Epochs.h"
+#include "runtime/usage/PendingBuffers.h"
+#include "runtime/usage/ThreadLevel.h"
 #include "runtime/waiting/RequestTable.h"
 #include "runtime/waiting/StalledThreads.h"
 #include "runtime/waiting/Watchdog.h"
@@ -36,6 +40,7 @@ private:
   Threads threads_;
   RecordedGroups groups_;
   Traffic traffic_;
+  LiveHandles liveHandles_;
   Datatypes datatypes_;
   MpiChannel channel_;
   DiagnosisProgram diagnosisProgram_;
@@ -50,6 +55,9 @@ private:
   PendingDuplicates pendingDuplicates_;
   Communicators communicators_;
   std::optional<Engine> reductions_;
+  ThreadLevel threadLevel_;
+  Epochs epochs_;
+  std::optional<PendingBuffers> pendingBuffers_;
 
   Caller finalizeCaller_;
   PathId finalizePath_ = 0;

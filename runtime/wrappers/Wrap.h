@@ -161,6 +161,7 @@ MPILINT_EXPORT int PMPI_Isendrecv_replace(void *, int, MPI_Datatype, int, int, i
 #define MPILINT_LIST_10(Item, Native) MPILINT_LIST_9(Item, Native), Item(Native, 9)
 #define MPILINT_LIST_11(Item, Native) MPILINT_LIST_10(Item, Native), Item(Native, 10)
 #define MPILINT_LIST_12(Item, Native) MPILINT_LIST_11(Item, Native), Item(Native, 11)
+#define MPILINT_LIST_13(Item, Native) MPILINT_LIST_12(Item, Native), Item(Native, 12)
 #define MPILINT_FOURTEENTH(A, B, C, D, E, F, G, H, I, J, K, L, M, N, ...) N
 #define MPILINT_COUNT(...)                                                                         \
   MPILINT_FOURTEENTH(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)

@@ -49,6 +49,12 @@ std::string reportText(const Snapshot &snapshot, const Suppressions &suppression
   });
   if (report.problems.empty())
     return "";
+  if (constexpr std::size_t mostProblems = 12; report.problems.size() > mostProblems) {
+    report.gaps.push_back(fmt::format("{} more places have warnings. They are shown once these are "
+                                      "mended or suppressed.",
+                                      report.problems.size() - mostProblems));
+    report.problems.resize(mostProblems);
+  }
   if (request.saved)
     report.savedAt = request.runFolder.view();
   else if (report.problems[0].severity == Severity::Error)

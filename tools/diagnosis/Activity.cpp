@@ -159,6 +159,15 @@ std::string describeRequest(SymbolizedSnapshot &places, const RequestRecord &req
   if (request.communicator == 0)
     return std::string(call);
   const std::string comm = places.nameOf(request.communicator);
+  if (request.call == Call::Win_lock)
+    return fmt::format("{}({}rank {}) on {}", call,
+                       request.tag == ExclusiveLockTag ? "exclusive, "
+                       : request.tag == SharedLockTag  ? "shared, "
+                                                       : "",
+                       request.peer, comm);
+  if (callInfo(request.call).family == Family::OneSided)
+    return request.peer == anyPeer ? fmt::format("{} on {}", call, comm)
+                                   : fmt::format("{}(rank {}) on {}", call, request.peer, comm);
   switch (request.direction) {
   case Direction::Collective:
     return fmt::format("{}, #{} on {}", call, request.count, comm);
@@ -167,6 +176,15 @@ std::string describeRequest(SymbolizedSnapshot &places, const RequestRecord &req
   default:
     return fmt::format("{}({}) on {}", call, envelope(request), comm);
   }
+}
+
+std::string describeMessages(SymbolizedSnapshot &places, Call call, const TrafficRecord::Key &key,
+                             Direction direction) {
+  const std::string text = fmt::format("{}({} rank {}", callInfo(call).name,
+                                       direction == Direction::Send ? "to" : "from", key.peer);
+  return key.isBucket()
+             ? text + ")"
+             : fmt::format("{}, tag {}) on {}", text, key.tag, places.nameOf(key.communicator));
 }
 
 std::string rankAndHost(const Snapshot &snapshot, int rank) {

@@ -10,6 +10,10 @@ namespace mpilint::diagnosis {
 /// Such as "MPI_Irecv(from rank 1, tag 9, 128 bytes) on MPI_COMM_WORLD".
 std::string describeRequest(SymbolizedSnapshot &places, const RequestRecord &request);
 
+/// Such as "MPI_Send(to rank 1, tag 9) on MPI_COMM_WORLD".
+std::string describeMessages(SymbolizedSnapshot &places, Call call, const TrafficRecord::Key &key,
+                             Direction direction = Direction::Send);
+
 /// "rank 3 on node17", or just the rank if its host is not known.
 std::string rankAndHost(const Snapshot &snapshot, int rank);
 

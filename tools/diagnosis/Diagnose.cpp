@@ -2,10 +2,12 @@
 
 #include "tools/diagnosis/Failures.h"
 #include "tools/diagnosis/Hangs.h"
+#include "tools/diagnosis/Leftovers.h"
 #include "tools/diagnosis/Mismatch.h"
 #include "tools/diagnosis/Overview.h"
 #include "tools/diagnosis/Parting.h"
 
+#include <bit>
 #include <cstring>
 #include <fmt/format.h>
 
@@ -45,6 +47,10 @@ void pointAtCollective(const SnapshotAnalysis &analysis, const Stuck &stuck,
     consider(waiter.thread);
 }
 
+bool isUnprovenDeadlock(IncidentKind kind) {
+  return kind == IncidentKind::ReliesOnBuffering || kind == IncidentKind::LikelyDeadlock;
+}
+
 Problem explain(SnapshotAnalysis &analysis, RaisedIncident &raised, const Stuck &stuck,
                 const Report &report) {
   const IncidentKind kind = raised.incident.kind;
@@ -57,7 +63,7 @@ Problem explain(SnapshotAnalysis &analysis, RaisedIncident &raised, const Stuck 
     return explainFreeOrder(analysis, raised);
   if (kind == IncidentKind::LateRank || isCrash(kind) || !stuck.empty())
     pointAtCollective(analysis, stuck, raised);
-  if ((kind == IncidentKind::Deadlock || kind == IncidentKind::ReliesOnBuffering) && !stuck.empty())
+  if ((kind == IncidentKind::Deadlock || isUnprovenDeadlock(kind)) && !stuck.empty())
     return explainDeadlock(analysis, kind, stuck);
   if (kind == IncidentKind::LateRank)
     return explainLateness(analysis, raised);
@@ -73,9 +79,10 @@ Report diagnose(const Snapshot &snapshot) {
   std::optional<RaisedIncident> raised;
   if (!snapshot.incidents.empty())
     raised = snapshot.incidents.front();
-  const bool released = raised && raised->incident.kind == IncidentKind::ReliesOnBuffering;
-  const Stuck stuck =
-      analysis.waits.stuck({.addedWaitsHold = released, .isSettled = raised ? nullptr : hasLasted});
+  const bool isUnproven = raised && isUnprovenDeadlock(raised->incident.kind);
+  const Stuck stuck = analysis.waits.stuck({.addedWaitsHold = isUnproven,
+                                            .idleThreadsStay = isUnproven,
+                                            .isSettled = raised ? nullptr : hasLasted});
   if (!raised && !snapshot.live)
     raised = inferIncident(snapshot, stuck);
 
@@ -97,7 +104,10 @@ Report diagnose(const Snapshot &snapshot) {
         explainParting(analysis.places, *mismatch, *cause);
         report.problems.push_back(*cause);
       }
-  if (raised && !(cause && isHang)) {
+  if (kind == FinalAudit::kind) {
+    report.problems =
+        explainLeftovers(analysis, std::bit_cast<FinalAudit>(raised->incident.number));
+  } else if (raised && !(cause && isHang)) {
     report.problems.push_back(explain(analysis, *raised, stuck, report));
     if (!cause)
       explainParting(analysis.places, raised->incident, report.problems.back());

@@ -1,6 +1,7 @@
 #include "tools/diagnosis/Failures.h"
 
 #include "runtime/snapshot/Sightings.h"
+#include "tools/diagnosis/Leaks.h"
 #include "tools/diagnosis/Symbols.h"
 
 #include <fmt/format.h>
@@ -94,6 +95,7 @@ Problem explainCrash(SnapshotAnalysis &analysis, const RaisedIncident &raised,
   analysis.addParties(problem, [&](const ThreadGroup &group) { return holds(group, thread); });
   analysis.addParties(problem, [](const ThreadGroup &) { return true; });
   if (problem.severity == Severity::Error) {
+    addHeldHandles(analysis, raised, problem);
     problem.remarks.push_back({"MPI library: " + snapshot.library});
     addSettings(settings, problem);
   }
@@ -149,17 +151,17 @@ Problem explainPlainly(SnapshotAnalysis &analysis, const RaisedIncident &raised)
   const Incident &incident = raised.incident;
   Problem problem{incident.kind, severityOf(raised), incident.text};
   const RankSnapshot *rank = analysis.snapshot.rank(raised.rank);
-  if (incident.kind == IncidentKind::UnfinishedCollective && rank != nullptr) {
-    for (const RequestRecord &request : rank->requests)
-      if (request.direction == Direction::Collective &&
-          request.communicator == incident.communicator &&
-          static_cast<std::uint64_t>(request.count) == incident.number)
-        problem.parties.push_back({{raised.rank},
-                                   describeRequest(analysis.places, request),
-                                   analysis.places.stackAt(request.startedAt)});
-    problem.hint = "complete its request with a wait or a test before MPI_Finalize";
-    return problem;
+  if (incident.kind == IncidentKind::BufferInUse && rank != nullptr && rank->conflict) {
+    problem.parties.push_back(
+        {{raised.rank},
+         fmt::format("started the {} here", callInfo(rank->conflict->call).name),
+         analysis.places.stackAt(rank->conflict->startedAt)});
+    problem.hint = "leave the buffer alone until that operation is complete, or use another buffer";
   }
+  if (incident.kind == IncidentKind::ThreadLevel)
+    problem.hint = "ask MPI_Init_thread for the level that the program needs, and check its answer";
+  if (incident.kind == IncidentKind::LargeTag)
+    problem.hint = "keep tags below 32768, or below the attribute MPI_TAG_UB";
   if (incident.text == mismatchText)
     problem.message += " that is too old for the record to show";
   const ThreadSnapshot *thread = analysis.snapshot.threadOf(raised);

@@ -59,7 +59,8 @@ CommunicatorId collectiveOf(const Link &link) {
 }
 
 bool goes(const Link &link, Direction direction) {
-  return link.obstacle->request != nullptr && link.obstacle->request->direction == direction;
+  const RequestRecord *request = link.obstacle->request;
+  return request != nullptr && request->direction == direction && !request->isEpoch();
 }
 
 /// The one thing in which a message does not fit a receive, if there is just one.
@@ -106,6 +107,40 @@ bool explainNearMiss(SnapshotAnalysis &analysis, const std::vector<Link> &chain,
     }
   }
   return false;
+}
+
+bool explainEpochs(SnapshotAnalysis &analysis, const std::vector<Link> &chain, Problem &problem) {
+  constexpr std::size_t mostShown = 4;
+  std::size_t shown = 0;
+  for (const Link &link : chain) {
+    const RequestRecord *epoch = link.obstacle->request;
+    if (epoch == nullptr || !epoch->isEpoch() || ++shown > mostShown)
+      continue;
+    const int rank = link.waiter->rank->rank;
+    if (epoch->direction != Direction::Lock) {
+      problem.remarks.push_back(
+          {fmt::format("Rank {} waits for rank {} to call {} on that window.", rank, link.next,
+                       epoch->tag == PostTag ? "MPI_Win_post" : "MPI_Win_complete")});
+      continue;
+    }
+    const std::vector<HeldLock> conflicts = analysis.waits.conflictsWith(*epoch);
+    const RequestRecord &held = *std::ranges::find(conflicts, link.next, &HeldLock::rank)->lock;
+    const StackFrame place = analysis.places.placeAt(held.startedAt);
+    problem.remarks.push_back({fmt::format(
+        "Rank {} waits for a lock on rank {}'s part of the window, which rank {} holds:", rank,
+        std::max(epoch->peer, held.peer), link.next)});
+    problem.remarks.push_back(
+        {fmt::format("it called {}{}", callInfo(held.call).name, atPlace(place)), 1, place});
+    problem.hint =
+        chain.size() > 1 && std::ranges::all_of(chain,
+                                                [](const Link &each) {
+                                                  return each.obstacle->request &&
+                                                         each.obstacle->request->isEpoch();
+                                                })
+            ? "take the locks in the same order on all ranks"
+            : "release the lock on every path, and before waiting for other ranks";
+  }
+  return shown != 0;
 }
 
 bool explainFullPool(const std::vector<const Waiter *> &stuck, Problem &problem) {
@@ -176,6 +211,7 @@ void explainPattern(SnapshotAnalysis &analysis, const std::vector<const Waiter *
       break;
     }
   }
+  explained |= explainEpochs(analysis, chain, problem);
   explained |= explainNearMiss(analysis, chain, problem);
   if (!explained)
     explainCycle(analysis, chain, problem);
@@ -198,12 +234,18 @@ bool overlaps(const ThreadGroup &group, const RankSet &ranks) {
 Problem explainDeadlock(SnapshotAnalysis &analysis, IncidentKind kind,
                         const std::vector<const Waiter *> &stuck) {
   const RankSet ranks = ranksOf(stuck);
-  const bool isError = kind == IncidentKind::Deadlock;
-  Problem problem{kind, isError ? Severity::Error : Severity::Warning,
-                  isError ? fmt::format("deadlock: {} can never go on", ranks.text())
-                          : fmt::format("the program relies on buffering: {} would deadlock if "
-                                        "every collective waited for all its members",
-                                        ranks.text())};
+  const bool isInSend = std::ranges::any_of(stuck, [](const Waiter *waiter) {
+    return waiter->isAdded() && waiter->obstacles[0].request != nullptr;
+  });
+  Problem problem{kind, Severity::Warning, {}};
+  if (kind == IncidentKind::Deadlock)
+    problem = {kind, Severity::Error, fmt::format("deadlock: {} can never go on", ranks.text())};
+  else if (kind == IncidentKind::LikelyDeadlock)
+    problem.message = fmt::format("this looks like a deadlock of {}", ranks.text());
+  else
+    problem.message = fmt::format(
+        "the program relies on buffering: {} would deadlock if every {}", ranks.text(),
+        isInSend ? "MPI_Send waited for its receiver" : "collective waited for all its members");
   RankSet awaited;
   analysis.addParties(problem, [&](const ThreadGroup &group) {
     const bool isStuck = !group.awaited.empty() && overlaps(group, ranks);
@@ -215,10 +257,17 @@ Problem explainDeadlock(SnapshotAnalysis &analysis, IncidentKind kind,
     return group.members[0].rank->state != RankState::Running && overlaps(group, awaited);
   });
   explainPattern(analysis, stuck, problem);
-  if (!isError) {
-    problem.remarks.push_back({"mpi-lint's wait is released, and the job goes on."});
-    problem.hint = "any collective may wait for all members: make them in one order, and do not "
-                   "let a message depend on one returning early";
+  if (kind == IncidentKind::LikelyDeadlock) {
+    problem.remarks.push_back(
+        {std::ranges::any_of(stuck, &Waiter::isInLibrary)
+             ? "The job does not go on without mpi-lint's wait either: the MPI library waits too."
+             : "All other threads of those ranks sleep until one of the stuck ones wakes them."});
+    problem.remarks.push_back({"That is no proof, so the job keeps waiting."});
+  } else if (kind == IncidentKind::ReliesOnBuffering) {
+    problem.remarks.push_back({"mpi-lint's wait is released, so that the job can go on."});
+    if (!isInSend)
+      problem.hint = "any collective may wait for all members: make them in one order, and do not "
+                     "let a message depend on one returning early";
   }
   return problem;
 }

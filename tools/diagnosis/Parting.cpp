@@ -79,6 +79,7 @@ Standard standardFor(IncidentKind kind) {
   case IncidentKind::TypeMismatch:
   case IncidentKind::SlippedCollective:
   case IncidentKind::Deadlock:
+  case IncidentKind::LikelyDeadlock:
   case IncidentKind::ReliesOnBuffering:
   case IncidentKind::LateRank:
     return Standard::Any;

@@ -59,6 +59,15 @@ enum class Family : std::uint8_t {
   Abort,
   Clock,
   Local,
+  // The last parameter of these is the address of the handle that they make, or free.
+  MakeType,
+  MakeGroup,
+  MakeOp,
+  MakeInfo,
+  FreeType,
+  FreeGroup,
+  FreeOp,
+  FreeInfo,
 };
 
 constexpr bool reduces(Family family) {
