@@ -17,6 +17,7 @@ namespace failures { using namespace waiting; }
 namespace prediction { using namespace reporting; }
 namespace agreement { using namespace failures; }
 namespace reductions { using namespace agreement; using namespace sum; }
-namespace wrappers { using namespace reductions; }
+namespace usage { using namespace agreement; }
+namespace wrappers { using namespace reductions; using namespace usage; }
 } // namespace mpilint
 // clang-format on
