@@ -91,8 +91,9 @@ void takeResults(Results results, const Invocation &invocation, CheckOutcome &ou
 
 /// Refuses what is bound to fail before the long work starts.
 void validate(const Invocation &invocation) {
-  if (invocation.listCollective && invocation.format == Format::Sarif)
-    throw Failure("SARIF holds findings; use text, json or html with --list-collective");
+  if (invocation.listCollective && invocation.format != Format::Text &&
+      invocation.format != Format::Json && invocation.format != Format::Html)
+    throw Failure("that format holds findings; use text, json or html with --list-collective");
   for (const std::string &file : {invocation.output, invocation.newBaseline}) {
     if (isSource(file) || languageOf(file) == Language::Header)
       throw Failure("will not write over what looks like a source file: '{}'", file);
@@ -125,6 +126,9 @@ int check(const Invocation &invocation) {
   for (const ParseJob &job : plan.jobs)
     files.push_back(job.file);
   Sources sources(invocation.root, files);
+  std::optional<Changes> changes;
+  if (!invocation.changes.empty())
+    changes.emplace(invocation.changes, sources.root());
 
   ProgressBar progress;
   Cache cache(invocation);
@@ -155,7 +159,9 @@ int check(const Invocation &invocation) {
   progress.clear();
   cache.storeRecords(programName, records);
   if (invocation.verbose)
-    fmt::print(stderr, "mpi-lint: {} parsed and {} cached in {:.2}; solved in {:.2}, with {} of {} summaries cached\n",
+    fmt::print(stderr,
+               "mpi-lint: {} parsed and {} cached in {:.2}; solved in {:.2}, with {} of {} "
+               "summaries cached\n",
                plan.jobs.size() - loaded.cached, loaded.cached,
                std::chrono::duration<double>(parsed - started),
                std::chrono::duration<double>(Clock::now() - parsed),
@@ -169,7 +175,8 @@ int check(const Invocation &invocation) {
       return finding.check == "latent-divergence" && !selection.shows(finding.place.file);
     });
   }
-  return writeOutcome(std::move(outcome), sources, std::move(baseline), invocation);
+  return writeOutcome(std::move(outcome), sources, std::move(baseline), invocation,
+                      changes ? &*changes : nullptr);
 }
 
 } // namespace

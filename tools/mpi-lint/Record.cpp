@@ -29,6 +29,9 @@ std::string render(const Report &report, const Invocation &invocation) {
     return reportSarif(report, sources);
   case Format::Html:
     return reportHtml(report, sources);
+  case Format::GitHub:
+  case Format::GitLab:
+    return reportAnnotations(report, sources, invocation.format);
   case Format::Text:
     break;
   }

@@ -1,5 +1,5 @@
-add_library(mpilint-output STATIC Baseline.cpp Diagnostic.cpp Html.cpp Json.cpp Outcome.cpp
-            RunEvidence.cpp Sarif.cpp Sources.cpp Terminal.cpp)
+add_library(mpilint-output STATIC Annotations.cpp Baseline.cpp Changes.cpp Diagnostic.cpp Html.cpp
+            Json.cpp Outcome.cpp RunEvidence.cpp Sarif.cpp Sources.cpp Terminal.cpp)
 target_link_libraries(mpilint-output PUBLIC mpilint-tool-support mpilint-prediction-tools
                       PRIVATE nlohmann_json::nlohmann_json)
 # Higher levels spend minutes on inlining the JSON library, for no gain that shows.

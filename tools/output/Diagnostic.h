@@ -54,6 +54,7 @@ struct CheckOutcome {
   std::vector<Note> leftOut;
   std::size_t filesChecked = 0;
   std::size_t hiddenByBaseline = 0;
+  std::size_t outsideChanges = 0;
   /// Only for `report`.
   std::optional<RunCoverage> runs;
 };

@@ -22,9 +22,15 @@ std::string checkSummary(const CheckOutcome &outcome);
 std::string checkJson(const CheckOutcome &outcome, Sources &sources);
 std::string checkSarif(const CheckOutcome &outcome, Sources &sources);
 std::string checkHtml(const CheckOutcome &outcome, Sources &sources);
+/// For `Format::GitHub` and `Format::GitLab`.
+std::string checkAnnotations(const CheckOutcome &outcome, Sources &sources, Format format);
 
 std::string reportJson(const Report &report, Sources &sources);
 std::string reportSarif(const Report &report, Sources &sources);
 std::string reportHtml(const Report &report, Sources &sources);
+std::string reportAnnotations(const Report &report, Sources &sources, Format format);
+
+/// At the innermost line of its first stack, with its remarks as further lines of the message.
+Diagnostic diagnosticOf(const diagnosis::Problem &problem);
 
 } // namespace mpilint

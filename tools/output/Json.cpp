@@ -155,6 +155,7 @@ Json checkDocument(const CheckOutcome &outcome, Sources &sources) {
   document["filesChecked"] = outcome.filesChecked;
   document["hiddenByBaseline"] = outcome.hiddenByBaseline;
   document["failures"] = convert.of(outcome.failures);
+  document["outsideChanges"] = outcome.outsideChanges;
   document["leftOut"] = convert.of(outcome.leftOut);
   document["findings"] = convert.of(outcome.findings);
   if (outcome.functions)

@@ -14,6 +14,9 @@ std::string render(const CheckOutcome &outcome, Sources &sources, const Invocati
     return checkSarif(outcome, sources);
   case Format::Html:
     return checkHtml(outcome, sources);
+  case Format::GitHub:
+  case Format::GitLab:
+    return checkAnnotations(outcome, sources, invocation.format);
   case Format::Text:
     break;
   }
@@ -24,7 +27,7 @@ std::string render(const CheckOutcome &outcome, Sources &sources, const Invocati
 } // namespace
 
 int writeOutcome(CheckOutcome outcome, Sources &sources, std::optional<Baseline> baseline,
-                 const Invocation &invocation) {
+                 const Invocation &invocation, const Changes *changes) {
   identify(outcome.findings, sources);
   for (Diagnostic &finding : outcome.findings)
     if (finding.seenInRuns)
@@ -37,6 +40,9 @@ int writeOutcome(CheckOutcome outcome, Sources &sources, std::optional<Baseline>
   }
   if (baseline)
     outcome.hiddenByBaseline = baseline->hideKnown(outcome.findings);
+  if (changes != nullptr)
+    outcome.outsideChanges = std::erase_if(
+        outcome.findings, [&](const Diagnostic &finding) { return !changes->touch(finding); });
   writeOutput(invocation.output, render(outcome, sources, invocation));
   fmt::print(stderr, "mpi-lint: {}\n", checkSummary(outcome));
   return !outcome.failures.empty() ? Failed : outcome.findings.empty() ? Clean : Findings;

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "tools/output/Baseline.h"
+#include "tools/output/Changes.h"
 #include "tools/output/Formats.h"
 
 namespace mpilint {
 
 int writeOutcome(CheckOutcome outcome, Sources &sources, std::optional<Baseline> baseline,
-                 const Invocation &invocation);
+                 const Invocation &invocation, const Changes *changes = nullptr);
 
 } // namespace mpilint

@@ -139,6 +139,8 @@ Json threadFlow(const Party &party, Log &log) {
   return {{"message", message(doing)}, {"locations", steps}};
 }
 
+} // namespace
+
 Diagnostic diagnosticOf(const Problem &problem) {
   Diagnostic diagnostic;
   diagnostic.check = checkName(problem.kind);
@@ -158,8 +160,6 @@ Diagnostic diagnosticOf(const Problem &problem) {
   }
   return diagnostic;
 }
-
-} // namespace
 
 std::string checkSarif(const CheckOutcome &outcome, Sources &sources) {
   Log log(sources);

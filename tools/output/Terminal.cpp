@@ -141,6 +141,8 @@ std::string checkSummary(const CheckOutcome &outcome) {
               : " in " + counted(outcome.filesChecked, "file");
   if (outcome.hiddenByBaseline)
     text += fmt::format("; {} in the baseline", outcome.hiddenByBaseline);
+  if (outcome.outsideChanges)
+    text += fmt::format("; {} outside the changes", outcome.outsideChanges);
   if (!outcome.leftOut.empty())
     text += fmt::format("; {} left out", counted(outcome.leftOut.size(), "file"));
   return text;

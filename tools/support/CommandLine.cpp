@@ -116,7 +116,8 @@ void Definition::addChoice(CLI::App &command, const char *name, const Words &cho
 }
 
 void Definition::addOutput(CLI::App &command) {
-  addChoice(command, "--format", {"text", "json", "sarif", "html"}, "Output format (default: text)",
+  addChoice(command, "--format", {"text", "json", "sarif", "html", "github", "gitlab"},
+            "Output format (default: text)",
             [this](std::size_t index) { result_.format = static_cast<Format>(index); });
   addText(command, "-o,--output", "FILE", result_.output, "Write to FILE instead of stdout");
   const Words colors = {"auto", "always", "never"};
@@ -152,6 +153,8 @@ void Definition::addCheck() {
           "Checks to run, separated by commas: NAME, -NAME, default, all");
   addOutput(check);
   addBaseline(check);
+  addText(check, "--changes", "RANGE", result_.changes,
+          "Show only findings that touch what 'git diff RANGE' changes");
   addText(check, "--evidence", "DIR", result_.evidence,
           "Weigh the findings by what runs built with --predict have left in DIR");
   check.add_flag("--list-collective", result_.listCollective,

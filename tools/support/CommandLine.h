@@ -8,7 +8,7 @@
 
 namespace mpilint {
 
-enum class Format { Text, Json, Sarif, Html };
+enum class Format { Text, Json, Sarif, Html, GitHub, GitLab };
 
 struct Invocation {
   std::string command;
@@ -29,6 +29,7 @@ struct Invocation {
   std::string project;
   std::string baseline;
   std::string newBaseline;
+  std::string changes;
   std::string evidence;
   std::string cacheDir;
   unsigned jobs = 0;
