@@ -30,6 +30,7 @@ function(mpilint_mirror source installed)
 endfunction()
 mpilint_mirror(runtime/include/mpilint include/mpilint)
 mpilint_mirror(tools/output/html share/mpi-lint/html)
+mpilint_mirror(tools/check/cuda-headers share/mpi-lint/cuda-headers)
 mpilint_mirror(docs share/mpi-lint/docs)
 mpilint_mirror(clang-plugin/project/models share/mpi-lint/models)
 

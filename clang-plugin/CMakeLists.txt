@@ -3,8 +3,8 @@ add_subdirectory(instrument)
 
 # All that reads the AST. Parsing Clang's headers takes most of the time of each of these files.
 add_library(mpilint-lower STATIC
-  lower/Calls.cpp lower/Containers.cpp lower/Expressions.cpp lower/Library.cpp lower/Lower.cpp
-  lower/Operators.cpp lower/Statements.cpp lower/Symbols.cpp checks/ArrivalOrderSum.cpp
+  lower/Calls.cpp lower/Containers.cpp lower/Expressions.cpp lower/Kokkos.cpp lower/Library.cpp
+  lower/Lower.cpp lower/Operators.cpp lower/Statements.cpp lower/Symbols.cpp checks/ArrivalOrderSum.cpp
   checks/BufferMismatch.cpp checks/CallSite.cpp)
 target_link_libraries(mpilint-lower PUBLIC mpilint-common mpilint-clang-headers)
 set_target_properties(mpilint-lower PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

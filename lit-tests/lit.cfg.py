@@ -109,6 +109,7 @@ features = {
     "h5py": system_python_has("h5py"),
     "ptrace": may_attach(),
     "cuda": shutil.which("nvcc"),
+    "hip": os.path.exists("/usr/include/hip/hip_runtime.h"),
     "kokkos": os.path.exists("/usr/include/trilinos/Kokkos_Core.hpp"),
 }
 config.available_features |= {name for name, present in features.items() if present}

@@ -116,12 +116,14 @@ ExprId FunctionLowering::lowerCall(const CallExpr &call, ExprId into) {
   if (object && isa<CXXConversionDecl>(callee) && method->getParent()->isLambda())
     return b_.load(place(object));
   const llvm::StringRef name = callee->getIdentifier() ? callee->getName() : "";
+  const LibraryCall library{call,   *callee,  name, callee->getOverloadedOperator(),
+                            object, arguments};
   if (callee->getBuiltinID() != 0 || isInStd(*callee)) {
     moveTo(call.getExprLoc());
-    const LibraryCall library{call,   *callee,  name, callee->getOverloadedOperator(),
-                              object, arguments};
     if (const ExprId result = lowerLibraryCall(library, into); result != none)
       return result;
+  } else if (const ExprId result = lowerKokkosCall(library, into); result != none) {
+    return result;
   }
 
   std::uint16_t flags = 0;
@@ -159,7 +161,8 @@ ExprId FunctionLowering::lowerConstruct(const CXXConstructExpr &expr, ExprId int
       b_.fill(result, b_.opaque());
   } else if (isBase && isInStd(constructor)) {
     lowerArguments({expr.getArgs(), expr.getNumArgs()});
-  } else if (!isInStd(constructor) || lowerLibraryConstruct(expr, object) == none) {
+  } else if ((isInStd(constructor) ? lowerLibraryConstruct(expr, object)
+                                   : lowerKokkosConstruct(expr, object)) == none) {
     const std::vector<Argument> arguments = lowerArguments({expr.getArgs(), expr.getNumArgs()});
     moveTo(expr.getLocation());
     if (isInStd(constructor))

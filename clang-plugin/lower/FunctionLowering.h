@@ -28,7 +28,7 @@ private:
     Label label = none;
     std::size_t cleanups = 0;
   };
-  /// A call of the standard library, taken apart.
+  /// A call of a library that is lowered by its meaning, taken apart.
   struct LibraryCall {
     const clang::CallExpr &call;
     const clang::FunctionDecl &callee;
@@ -125,6 +125,12 @@ private:
   void storeInContainer(const LibraryCall &call, ExprId container);
   void noteSharing(clang::QualType type, std::uint16_t flags);
   void destroyLibraryObject(ExprId object, const clang::CXXRecordDecl &record);
+
+  // Kokkos.cpp: `none` for all that is no part of Kokkos, or is lowered as any other code.
+  ExprId lowerKokkosConstruct(const clang::CXXConstructExpr &expr, ExprId into);
+  ExprId lowerKokkosCall(const LibraryCall &call, ExprId into);
+  ExprId lowerViewMethod(const LibraryCall &call);
+  ExprId lowerKokkosReduce(const LibraryCall &call);
 
   clang::ASTContext &context_;
   Symbols &symbols_;

@@ -53,20 +53,21 @@ ExprId FunctionLowering::lowerKokkosConstruct(const CXXConstructExpr &expr, Expr
 }
 
 ExprId FunctionLowering::lowerKokkosCall(const LibraryCall &call, ExprId into) {
-  const Arguments arguments = call.arguments;
+  Arguments arguments = call.arguments;
+  while (!arguments.empty() && isa<CXXDefaultArgExpr>(arguments.back()))
+    arguments = arguments.drop_back();
   if (call.object && isKokkosView(call.object->IgnoreImpCasts()->getType()))
     return lowerViewMethod(call);
   const llvm::StringRef name = nameInKokkos(&call.callee);
   if (name == "parallel_reduce")
     return lowerKokkosReduce(call);
   if (name.starts_with("create_mirror") && !arguments.empty() && call.call.isPRValue()) {
-    const auto *view = llvm::find_if(llvm::reverse(arguments), [](const clang::Expr *argument) {
-                         return isKokkosView(argument->getType());
-                       }).base();
-    if (view == arguments.begin())
+    const auto *view = llvm::find_if(
+        arguments, [](const clang::Expr *argument) { return isKokkosView(argument->getType()); });
+    if (view == arguments.end())
       return none;
     const ExprId mirror = orTemporary(into);
-    b_.copy(mirror, place(view[-1]));
+    b_.copy(mirror, place(*view));
     return mirror;
   }
   if (name == "deep_copy" && arguments.size() >= 2) {
@@ -94,7 +95,8 @@ ExprId FunctionLowering::lowerViewMethod(const LibraryCall &call) {
   if (call.op != OO_None)
     return b_.deref(b_.offset(first, digest(call.arguments)));
   // The other extents count components, which ranks share.
-  if (const ExprId dimension = isExtent ? value(call.arguments.front()) : b_.constant(0);
+  if (const ExprId dimension =
+          isExtent ? constantOrOpaque(*call.arguments.front()->IgnoreImplicit()) : b_.constant(0);
       !b_.isConstant(dimension) || b_.at(dimension).constant() != 0)
     return b_.opaque();
   return b_.load(b_.size(self));

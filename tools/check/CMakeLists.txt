@@ -1,5 +1,5 @@
-add_executable(mpi-lint-check Cache.cpp Database.cpp Flags.cpp Frontend.cpp Loader.cpp
-               Main.cpp Progress.cpp Workers.cpp)
+add_executable(mpi-lint-check Cache.cpp Database.cpp Flags.cpp Frontend.cpp GpuFlags.cpp
+               Loader.cpp Main.cpp Progress.cpp Workers.cpp)
 target_link_libraries(mpi-lint-check PRIVATE mpilint-output mpilint-lower mpilint-analysis
                       mpilint-clang-libraries nlohmann_json::nlohmann_json)
 set_target_properties(mpi-lint-check PROPERTIES

@@ -1,6 +1,7 @@
 // Turns the command of any compiler into one that Clang's front end accepts.
 #include "tools/check/Flags.h"
 
+#include "tools/check/GpuFlags.h"
 #include "tools/support/Failure.h"
 #include "tools/support/Install.h"
 #include "tools/support/Mpi.h"
@@ -59,8 +60,9 @@ bool isKeptFeature(std::string_view flag) {
 void flatten(const Words &arguments, const fs::path &directory, Words &flat, int depth = 0) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string &word = arguments[i];
-    if (word.starts_with('@')) {
-      fs::path file = directory / word.substr(1);
+    const bool namesNext = isOneOf(word, {"--options-file", "-optf"}) && i + 1 < arguments.size();
+    if (word.starts_with('@') || namesNext) {
+      fs::path file = directory / (namesNext ? arguments[++i] : word.substr(1));
       auto text = readText(file);
       // CMake names a module map for every C++20 file, but writes it only during the build.
       if (!text && file.extension() != ".modmap")
@@ -72,7 +74,8 @@ void flatten(const Words &arguments, const fs::path &directory, Words &flat, int
       std::istringstream parts(word.substr(4));
       for (std::string part; std::getline(parts, part, ',');)
         flat.push_back(part);
-    } else if (isOneOf(word, {"-o", "-Xlinker", "-Xassembler", "-mllvm", "-include-pch"})) {
+    } else if (isOneOf(word, {"-o", "-Xlinker", "-Xassembler", "-mllvm", "-include-pch",
+                              "-Xarch_device"})) {
       i += i + 1 < arguments.size() && arguments[i + 1] == "-Xclang" ? 2 : 1;
     } else if (!isOneOf(word, {"-Xclang", "-Xpreprocessor"})) {
       flat.push_back(word);
@@ -121,12 +124,10 @@ bool compilesCxx(const std::string &compiler) {
 std::string whyLeftOut(const ParseJob &job) {
   auto option = std::find(job.flags.rbegin(), job.flags.rend(), "-x");
   std::string forced = option == job.flags.rend() ? "" : *std::prev(option);
-  if (isOneOf(forced, {"c", "c++"}))
+  if (isOneOf(forced, {"c", "c++", "cuda", "hip"}))
     return "";
   if (languageOf(job.file) == Language::Fortran || forced.starts_with('f'))
     return "Fortran";
-  if (languageOf(job.file) == Language::Gpu || isOneOf(forced, {"cu", "cuda", "hip"}))
-    return "CUDA or HIP";
   return languageOf(job.file) == Language::Other ? "not C or C++" : "";
 }
 
@@ -175,7 +176,7 @@ Language languageOf(const fs::path &file) {
   std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return tolower(c); });
   if (isOneOf(extension, {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++"}))
     return Language::Cxx;
-  if (isOneOf(extension, {".h", ".hh", ".hpp", ".hxx"}))
+  if (isOneOf(extension, {".h", ".hh", ".hpp", ".hxx", ".cuh"}))
     return Language::Header;
   if (isOneOf(extension, {".f", ".for", ".ftn", ".f77", ".f90", ".f95", ".f03", ".f08", ".cuf"}))
     return Language::Fortran;
@@ -183,7 +184,8 @@ Language languageOf(const fs::path &file) {
 }
 
 bool isSource(const fs::path &file) {
-  return languageOf(file) == Language::C || languageOf(file) == Language::Cxx;
+  return languageOf(file) == Language::C || languageOf(file) == Language::Cxx ||
+         languageOf(file) == Language::Gpu;
 }
 
 std::optional<fs::path> compilerHeaders(const ParseJob &job) {
@@ -210,7 +212,9 @@ ParsePlan planParsing(const std::vector<CompileCommand> &commands, const Invocat
     Words flat;
     flatten(command.arguments, command.directory, flat);
     append(flat, extra);
+    const GpuCommand gpu(job, flat);
     keepMeaningful(flat, job.flags);
+    gpu.addTo(job);
     // One list of flags may serve C and C++ files together.
     bool cxx = languageOf(job.file) == Language::Cxx || compilesCxx(compiler);
     if (isSource(job.file) && std::ranges::count(job.flags, "-x") == 0)
@@ -221,7 +225,7 @@ ParsePlan planParsing(const std::vector<CompileCommand> &commands, const Invocat
       plan.leftOut.push_back({job.file, reason});
       continue;
     }
-    mpi.addTo(job, compiler);
+    mpi.addTo(job, gpu.hostCompiler().empty() ? compiler : gpu.hostCompiler());
     append(job.flags, {"-idirafter", install::includeDir()});
     plan.jobs.push_back(std::move(job));
   }

@@ -8,7 +8,7 @@ namespace mpilint {
 enum class Language { C, Cxx, Header, Fortran, Gpu, Other };
 
 Language languageOf(const fs::path &file);
-/// Whether it is a C or C++ source file.
+/// Whether it is a source file in C, C++, CUDA or HIP.
 bool isSource(const fs::path &file);
 
 struct ParseJob {

@@ -10,6 +10,7 @@
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Tooling/Tooling.h>
@@ -59,13 +60,15 @@ public:
 
   /// The analysis never looks into these, and they are much of what a C++ unit holds.
   bool shouldSkipFunctionBody(clang::Decl *declaration) override {
+    const clang::FunctionDecl *function = declaration->getAsFunction();
+    if (function && runsOnlyOnDevice(*function))
+      return true;
     const clang::SourceManager &sources = declaration->getASTContext().getSourceManager();
     clang::SourceLocation where = sources.getExpansionLoc(declaration->getLocation());
     if (!sources.isInSystemHeader(where))
       return false;
     if (sources.getFilename(where).ends_with("intrin.h"))
       return true;
-    const clang::FunctionDecl *function = declaration->getAsFunction();
     return function && !function->isTemplated() && !function->isTemplateInstantiation() &&
            inStandardLibrary(function->getDeclContext());
   }
@@ -80,6 +83,12 @@ public:
   }
 
 private:
+  /// Such code makes no MPI call, and may use what only the vendor's compiler knows.
+  static bool runsOnlyOnDevice(const clang::FunctionDecl &function) {
+    return function.hasAttr<clang::CUDAGlobalAttr>() ||
+           (function.hasAttr<clang::CUDADeviceAttr>() && !function.hasAttr<clang::CUDAHostAttr>());
+  }
+
   static bool inStandardLibrary(const clang::DeclContext *scope) {
     for (; scope; scope = scope->getParent())
       if (const auto *space = llvm::dyn_cast<clang::NamespaceDecl>(scope))

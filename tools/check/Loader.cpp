@@ -4,6 +4,7 @@
 #include "clang-plugin/ir/UnitFile.h"
 #include "tools/check/Cache.h"
 #include "tools/check/Frontend.h"
+#include "tools/check/GpuFlags.h"
 #include "tools/check/Workers.h"
 #include "tools/support/Failure.h"
 #include "tools/support/Install.h"
@@ -24,6 +25,8 @@ std::string whyFailed(const TaskResult &result) {
                : fmt::format("the parser crashed ({})", strsignal(WTERMSIG(result.status)));
   if (result.errors.find("'mpi.h' file not found") != std::string::npos)
     return "mpi.h is missing; put mpicc on PATH, or pass --mpi WRAPPER or '-- -I FOLDER'";
+  if (const auto advice = explainMissingToolkit(result.errors))
+    return *advice;
   if (result.errors.find("'omp.h' file not found") != std::string::npos)
     return fmt::format("Clang's omp.h is missing; install libomp-{}-dev", install::llvmVersion());
   return "it does not compile with Clang; -v shows the flags, and '-- FLAGS' adds to them";
@@ -48,7 +51,6 @@ LoadedProgram loadProgram(const std::vector<ParseJob> &jobs, const Invocation &i
     loaded.failures.push_back(noteOnFile(job.file, "not checked: " + why));
   };
 
-  
   std::vector<std::optional<std::string>> units(jobs.size());
   std::vector<std::size_t> missing;
   for (std::size_t i = 0; i < jobs.size(); ++i)
