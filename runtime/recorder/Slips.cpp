@@ -2,11 +2,13 @@
 // slipped.
 #include "runtime/recorder/Slips.h"
 
+#include "runtime/base/LoadedModules.h"
 #include "runtime/paths/PathFrames.h"
 #include "runtime/paths/PythonLayout.h"
 #include "runtime/paths/SiteTables.h"
 #include "runtime/recorder/FrameArray.h"
 
+#include <bitset>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -85,6 +87,35 @@ bool followsIndirectCall(std::uint64_t returnAddress) {
          code[1] != 0xe8 && (code[0] != 0xff || code[1] != 0x15);
 }
 
+std::uintptr_t functionAround(std::uint64_t returnAddress) {
+  return reinterpret_cast<std::uintptr_t>(
+      _Unwind_FindEnclosingFunction(reinterpret_cast<void *>(returnAddress)));
+}
+
+using TableSlots = std::bitset<512>;
+
+/// The places that a function has in tables of virtual functions. Such a table
+/// is constant, and starts with a zero. Sanitizers would object to reading between the tables.
+[[gnu::no_sanitize("address")]] TableSlots virtualSlotsOf(std::uintptr_t function) {
+  const LoadedModule module = moduleAt(function);
+  TableSlots slots;
+  for (const auto &segment : module.segments) {
+    // Only where nothing is relocated do the tables lie among the other constants.
+    if (segment.p_type != PT_GNU_RELRO &&
+        (module.bias != 0 || segment.p_type != PT_LOAD || segment.p_flags != PF_R))
+      continue;
+    const std::uintptr_t begin = module.bias + segment.p_vaddr;
+    std::size_t slot = 0;
+    for (std::uintptr_t at = (begin + 7) / 8 * 8; at + 8 <= begin + segment.p_filesz; at += 8) {
+      const std::uintptr_t word = *reinterpret_cast<const std::uintptr_t *>(at);
+      slot = word == 0 ? 0 : slot + 1;
+      if (word == function && slot < slots.size())
+        slots.set(slot);
+    }
+  }
+  return slots;
+}
+
 } // namespace
 
 bool isLateArrival(Pairing earlier, Pairing now) {
@@ -114,10 +145,10 @@ bool isIndirectSwap(Pairing earlier, Pairing now) {
   if (inA == a.rbegin() || inA == a.rend() || inB == b.rend() ||
       ScriptPlace::isOne(inA[-1] | *inA | *inB))
     return false;
-  const auto functionOf = [](std::uint64_t returnAddress) {
-    return _Unwind_FindEnclosingFunction(reinterpret_cast<void *>(returnAddress));
-  };
-  return followsIndirectCall(inA[-1]) && functionOf(*inA) != functionOf(*inB);
+  // An optimiser makes the arms of a branch look like two functions too, when it turns their calls
+  // into jumps or moves one to the cold code. But those do not override each other.
+  return followsIndirectCall(inA[-1]) && functionAround(*inA) != functionAround(*inB) &&
+         (virtualSlotsOf(functionAround(*inA)) & virtualSlotsOf(functionAround(*inB))).any();
 }
 
 } // namespace mpilint::recorder

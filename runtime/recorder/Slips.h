@@ -24,7 +24,7 @@ bool isLateArrival(Pairing earlier, Pairing now);
 /// Whether the arms of a branch call two different functions in opposite orders.
 bool isSwap(Pairing earlier, Pairing now);
 
-/// For code built without the plugin: whether one indirect call led the ranks to two functions in
+/// For code built without the plugin: whether one virtual call led the ranks to two overriders in
 /// opposite orders. Nothing else can be told from a branch's two arms there.
 bool isIndirectSwap(Pairing earlier, Pairing now);
 

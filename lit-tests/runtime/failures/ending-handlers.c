@@ -1,11 +1,11 @@
 // A handler or a sanitizer that ends the rank must not hide the crash.
 // UNSUPPORTED: sanitizer
 // RUN: %mpicc -g %s -o %t && %mpicc -g -fsanitize=address %s -o %t.asan
-// RUN: not %mpiexec -n 2 mpi-lint run %t raise 2>&1 | FileCheck %s --check-prefixes=SIGNAL,CHECK
-// RUN: not %mpiexec -n 2 mpi-lint run %t _exit 2>&1 | FileCheck %s --check-prefixes=SIGNAL,CHECK
-// RUN: not %mpiexec -n 2 mpi-lint run %t.asan null 2>&1 | FileCheck %s
-// --check-prefixes=SIGNAL,CHECK RUN: not %mpiexec -n 2 mpi-lint run %t.asan heap 2>&1 | FileCheck
-// %s --check-prefixes=HEAP,CHECK
+// DEFINE: %{run} = not %mpiexec -n 2 mpi-lint run
+// RUN: %{run} %t raise 2>&1 | FileCheck %s --check-prefixes=SIGNAL,CHECK
+// RUN: %{run} %t _exit 2>&1 | FileCheck %s --check-prefixes=SIGNAL,CHECK
+// RUN: %{run} %t.asan null 2>&1 | FileCheck %s --check-prefixes=SIGNAL,CHECK
+// RUN: %{run} %t.asan heap 2>&1 | FileCheck %s --check-prefixes=HEAP,CHECK
 #include <mpi.h>
 #include <signal.h>
 #include <stdlib.h>

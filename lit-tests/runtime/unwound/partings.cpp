@@ -42,6 +42,16 @@ volatile double sink;
   }
 }
 
+struct Diagnostic {
+  virtual void compute() = 0;
+};
+struct Mass : Diagnostic {
+  void compute() override { sum(1), sink = 1; }
+};
+struct Energy : Diagnostic {
+  void compute() override { sum(2), sink = 2; }
+};
+
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -60,9 +70,9 @@ int main(int argc, char **argv) {
 
   // SWAP: warning: collectives on MPI_COMM_WORLD have slipped: #111
   // SWAP: The ranks first parted at #110
-  void (*const volatile diagnostics[])() = {mass, energy};
+  Diagnostic *const volatile diagnostics[] = {new Mass, new Energy};
   for (int i = 0; i < 2 && mode != "skip"; ++i)
-    diagnostics[mode == "swap" && rank == 1 ? 1 - i : i]();
+    diagnostics[mode == "swap" && rank == 1 ? 1 - i : i]->compute();
 
   // INNOCENT: ranks disagree at collective #112
   // INNOCENT-NOT: first parted
