@@ -49,6 +49,8 @@ public:
   FunctionGuards(Function &function, const ReachMap &reach, GuardWriter &writer)
       : function_(function), reach_(reach), writer_(writer), result_(resultSlotOf(function)),
         returnsStatus_(endsByReturningZero()),
+        mayReturnZero_(
+            any_of(function, [&](const BasicBlock &block) { return returnsZero(block); })),
         regions_(function, [&](const BasicBlock &block) { return isErrorExit(block); }),
         tracer_(function, regions_, writer) {}
 
@@ -99,12 +101,15 @@ private:
     return store ? dyn_cast<ConstantInt>(store->getValueOperand()) : nullptr;
   }
 
+  bool returnsZero(const BasicBlock &block) const {
+    const ConstantInt *code = constantReturnedBy(block);
+    return code && code->isZero() && code->getBitWidth() == 32;
+  }
+
   bool endsByReturningZero() const {
     for (const BasicBlock &block : reverse(function_))
-      if (resultStoreIn(block)) {
-        const ConstantInt *last = constantReturnedBy(block);
-        return last && last->isZero() && last->getBitWidth() == 32;
-      }
+      if (resultStoreIn(block))
+        return returnsZero(block);
     return false;
   }
 
@@ -113,20 +118,35 @@ private:
            (callsMpiDirectly(call) && findCall(calleeOf(call)->getName()) == Call::Abort);
   }
 
+  bool endsWithErrorJump(const BasicBlock &block) const {
+    const Instruction &end = *block.getTerminator();
+    if (const auto *jump = dyn_cast<BranchInst>(&end); jump && end.getDebugLoc())
+      return jump->isUnconditional() && jump->getSuccessor(0) != block.getNextNode() &&
+             writer_.facts.errorJumps.contains(lineOf(*end.getDebugLoc()));
+    // A jump out of a scope has no place, but the cleanups before it have that of the scope's end.
+    const auto cleanup = find_if(reverse(block), [](const Instruction &instruction) {
+      return static_cast<bool>(instruction.getDebugLoc());
+    });
+    return isa<BranchInst, SwitchInst>(end) && !end.getDebugLoc() && cleanup != block.rend() &&
+           writer_.facts.errorJumps.contains(lineOf(*cleanup->getDebugLoc()));
+  }
+
   bool isErrorExit(const BasicBlock &block) const {
     if (any_of(block, [&](const Instruction &instruction) {
           return isa<CallBase>(instruction) && endsJob(cast<CallBase>(instruction));
         }))
       return true;
-    const auto *jump = dyn_cast<BranchInst>(block.getTerminator());
-    const DILocation *place = block.getTerminator()->getDebugLoc();
-    if (!jump || jump->isConditional() || !place)
+    const StoreInst *store = resultStoreIn(block);
+    if (!store)
+      return endsWithErrorJump(block);
+    const DILocation *place =
+        store->getDebugLoc() ? store->getDebugLoc() : block.getTerminator()->getDebugLoc();
+    if (!place)
       return false;
-    if (!resultStoreIn(block))
-      return jump->getSuccessor(0) != block.getNextNode() &&
-             writer_.facts.errorJumps.contains(lineOf(*place));
     const ConstantInt *code = constantReturnedBy(block);
     return (returnsStatus_ && code && !code->isZero()) ||
+           (mayReturnZero_ && !returnsZero(block) &&
+            writer_.facts.macroReturns.contains(lineOf(*place))) ||
            writer_.facts.errorReturns.contains(lineOf(*place));
   }
 
@@ -211,10 +231,7 @@ private:
   }
 
   static bool encloses(const Candidate &outer, const Candidate &inner) {
-    const BasicBlock *block = inner.fork.branch->getParent();
-    return any_of(outer.fork.sides, [&](const Regions::Side &side) {
-      return is_contained(side.certain, block) || is_contained(side.possible, block);
-    });
+    return outer.fork.decidesOn(*inner.fork.branch->getParent());
   }
 
   /// `if (n > 0) sum(x); if (n == 0) sum(0);` has the arms of one branch.
@@ -326,6 +343,7 @@ private:
   GuardWriter &writer_;
   const Value *result_;
   bool returnsStatus_; ///< So any other constant is the code of an error.
+  bool mayReturnZero_; ///< So what a macro returns in its place is one.
   Regions regions_;
   Tracer tracer_;
   GuardTable::Routine routine_;

@@ -127,10 +127,31 @@ private:
         loopTests_.insert(counted->getCond()->IgnoreImplicit());
     } else if (const auto *ternary = dyn_cast<ConditionalOperator>(&stmt)) {
       noteCondition(ternary->getCond(), ternary);
+    } else if (const auto *leave = dyn_cast<ReturnStmt>(&stmt)) {
+      noteReturn(*leave);
+    } else if (const auto *scope = dyn_cast<CompoundStmt>(&stmt)) {
+      noteScope(*scope);
     } else if (const auto *lambda = dyn_cast<LambdaExpr>(&stmt)) {
       if (const FunctionTemplateDecl *generic = lambda->getDependentCallOperator())
         visitDecl(*generic);
     }
+  }
+
+  Spot lineAt(SourceLocation location) const {
+    const PresumedLoc place = sources_.getPresumedLoc(location);
+    return place.isValid() ? Spot(place.getFilename(), place.getLine()) : Spot("", 0);
+  }
+
+  void noteReturn(const ReturnStmt &leave) {
+    if (leave.getRetValue() && leave.getReturnLoc().isMacroID() &&
+        sources_.isMacroBodyExpansion(leave.getRetValue()->getBeginLoc()))
+      facts_.macroReturns.insert(lineAt(leave.getReturnLoc()));
+  }
+
+  void noteScope(const CompoundStmt &scope) {
+    if (isa_and_nonnull<ReturnStmt, GotoStmt>(scope.body_back()) &&
+        facts_.errorJumps.contains(lineAt(scope.body_back()->getBeginLoc())))
+      facts_.errorJumps.insert(lineAt(scope.getRBracLoc()));
   }
 
   void noteComparison(const clang::Expr &whole, BinaryOperatorKind op, const clang::Expr &lhs,
@@ -433,9 +454,9 @@ void readErrorExits(const Program &program, SourceFacts &facts) {
 
 SourceFacts readSource(ASTContext &context, const Program &program, const Project &project) {
   SourceFacts facts;
+  readErrorExits(program, facts);
   SourceReader(context, project, facts).visitScope(*context.getTranslationUnitDecl());
   readComments(context.getSourceManager(), project, facts);
-  readErrorExits(program, facts);
   return facts;
 }
 

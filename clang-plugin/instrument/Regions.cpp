@@ -144,7 +144,6 @@ void Regions::expand(Function &function, function_ref<bool(const BasicBlock &)> 
     if (isNew) {
       arrivals.push_back(arrival);
       blocks_.push_back(arrival.block);
-      ++copies_[arrival.block];
     }
     return found->second;
   };
@@ -193,15 +192,22 @@ bool Regions::splits(const BranchInst &branch) const {
   return forks_.contains(&branch) && kept_[forks_.lookup(&branch)].size() == 2;
 }
 
+bool Regions::Fork::decidesOn(const BasicBlock &block) const {
+  return any_of(sides, [&](const Side &side) {
+    return is_contained(side.certain, &block) || is_contained(side.possible, &block);
+  });
+}
+
 Regions::Fork Regions::forkAt(BranchInst &branch) const {
   const std::uint32_t node = forks_.lookup(&branch);
-  std::uint32_t join = postDominator_[node];
-  // A hook in a shared block would close the guard on the other ways through it too.
-  while (join != exit && copies_.lookup(blocks_[join]) > 1)
-    join = postDominator_[join];
-  return {&branch,
-          {sideFrom(next_[node][1], node, join), sideFrom(next_[node][0], node, join)},
-          blocks_[join]};
+  for (std::uint32_t join = postDominator_[node];; join = postDominator_[join]) {
+    Fork fork{&branch,
+              {sideFrom(next_[node][1], node, join), sideFrom(next_[node][0], node, join)},
+              blocks_[join]};
+    // A hook in a block that a side also runs through would close the guard too early.
+    if (join == exit || !fork.decidesOn(*fork.join))
+      return fork;
+  }
 }
 
 Regions::Side Regions::body() const { return sideFrom(entry, exit, exit); }

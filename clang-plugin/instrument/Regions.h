@@ -41,6 +41,8 @@ public:
     llvm::BranchInst *branch = nullptr;
     std::array<Side, 2> sides;        ///< If false, and if true.
     llvm::BasicBlock *join = nullptr; ///< Null for the function's end.
+
+    bool decidesOn(const llvm::BasicBlock &block) const;
   };
 
   Regions(llvm::Function &function, llvm::function_ref<bool(const llvm::BasicBlock &)> isErrorExit);
@@ -67,7 +69,6 @@ private:
   std::vector<Successors> kept_; ///< Without the edges into error paths.
   std::vector<bool> fails_;
   std::vector<std::uint32_t> postDominator_;
-  llvm::DenseMap<const llvm::BasicBlock *, unsigned> copies_;
   llvm::DenseMap<const llvm::BranchInst *, std::uint32_t> forks_;
   bool returns_ = false;
 };

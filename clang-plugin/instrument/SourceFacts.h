@@ -55,8 +55,11 @@ struct SourceFacts {
   std::map<Spot, llvm::SmallVector<Test, 1>> tests;
   llvm::StringMap<Callee> callees; ///< By symbol.
   /// Lines that hand an error to the caller: with a value, or else by `return` or `goto` alone.
+  /// The closing brace after such a jump counts too.
   std::set<Spot> errorReturns;
   std::set<Spot> errorJumps;
+  /// Lines on which a macro returns a number of its own choice, and not one that it was given.
+  std::set<Spot> macroReturns;
   std::set<Spot> ignoredLines;
   std::set<std::string> excludedFiles; ///< By absolute path.
 };

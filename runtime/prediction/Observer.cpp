@@ -37,6 +37,7 @@ struct Occasion {
     Observation &observation = *evaluation.observation;
     observation.collectives += collective;
     observation.operands += mix(collective, distanceOf(evaluation.compared));
+    observation.rounds += collective * evaluation.round;
     observation.families |= 1U << static_cast<unsigned>(callInfo(call.call).family);
     observation.hasSlept |= evaluation.hasSlept;
     observation.last.collective = collective;
@@ -52,6 +53,7 @@ struct Occasion {
       observation.key = key;
       observation.members = members.size();
       observation.choseMembers = membership.mayRestOn(evaluation.compared);
+      observation.firstRound = evaluation.round;
       observation.call = call.call;
       observation.path = wasPassed ? 0 : call.path;
       observation.first = {collective, 1, {{{placement().rank, evaluation.compared}}}};
@@ -138,7 +140,7 @@ void observe(const CollectiveCall &call, const Members &members, std::uint64_t g
   {
     const std::lock_guard lock(observationsMutex);
     for (Evaluation &evaluation : std::span(thread.open).first(thread.depth)) {
-      keepAwake(*evaluation.state);
+      keepAwake(evaluation);
       occasion.count(evaluation, false);
     }
     if (members.size() < placement().size)

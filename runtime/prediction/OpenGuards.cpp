@@ -124,8 +124,10 @@ void noteOpen(GuardThread &thread, OpenJoins &open, const Evaluation &evaluation
     ++at;
   if (at == GuardThread::capacity)
     return;
+  const std::uint64_t round = at < thread.depth ? thread.open[at].round + 1 : 0;
   thread.depth = std::max(thread.depth, at + 1);
   thread.open[at] = evaluation;
+  thread.open[at].round = round;
   open |= bitOfJoin(evaluation.join);
 }
 
@@ -153,7 +155,10 @@ void stopAsking(GuardThread &thread) {
 
 } // namespace
 
-void keepAwake(GuardState &state) {
+void keepAwake(Evaluation &open) {
+  GuardState &state = *open.state;
+  // A loop's guard may have fallen asleep since, and then holds the operands of an earlier round.
+  open.hasSlept = peek(state.hasSlept) != 0;
   if (peek(state.hasGuarded) == 0) {
     poke(state.hasGuarded, 1);
     poke(state.awake, 1);

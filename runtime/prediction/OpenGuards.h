@@ -16,6 +16,7 @@ struct Evaluation {
   Compared compared;
   GuardState *state = nullptr;        ///< Only while it is open.
   Observation *observation = nullptr; ///< Where it was last counted.
+  std::uint64_t round = 0;            ///< Of a loop: its earlier evaluations since it was opened.
 };
 
 struct GuardThread {
@@ -40,7 +41,7 @@ struct GuardThread {
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local GuardThread *guardThread;
 
 /// Keeps a guard awake for good, now that it has been open at a collective.
-void keepAwake(GuardState &state);
+void keepAwake(Evaluation &open);
 
 /// At each collective of all ranks. Now and then it wakes the guards that sleep.
 void beginInterval();

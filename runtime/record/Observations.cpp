@@ -54,6 +54,8 @@ void Observation::merge(const Observation &higher) {
   ranks += higher.ranks;
   collectivesDiffer |= higher.collectivesDiffer || collectives != higher.collectives;
   operandsDiffer |= higher.operandsDiffer || operands != higher.operands;
+  roundsDiffer |= higher.roundsDiffer || rounds != higher.rounds;
+  firstRoundsDiffer |= higher.firstRoundsDiffer || firstRound != higher.firstRound;
   hasSlept |= higher.hasSlept;
   choseMembers &= higher.choseMembers;
   first.merge(higher.first);

@@ -51,6 +51,10 @@ struct Observation {
   std::uint32_t ranks = 1;       ///< The members that saw it.
   std::uint64_t collectives = 0; ///< Sums of hashes, of one rank.
   std::uint64_t operands = 0;
+  std::uint64_t rounds = 0; ///< Of a loop, at each collective.
+  std::uint64_t firstRound = 0;
+  bool roundsDiffer = false;
+  bool firstRoundsDiffer = false;
   bool collectivesDiffer = false;
   bool operandsDiffer = false;
   bool hasSlept = false;     ///< So a rank may have missed collectives that the others saw.

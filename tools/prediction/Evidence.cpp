@@ -29,6 +29,8 @@ json toJson(const GuardEvidence &guard) {
   json entry = {{"branch", toJson(guard.branch)},
                 {"column", guard.column},
                 {"verdict", verdictNames[static_cast<std::size_t>(guard.verdict)]}};
+  if (guard.verdict == GuardEvidence::Verdict::Harmless)
+    entry["reason"] = guard.reason;
   if (guard.verdict == GuardEvidence::Verdict::Lucky)
     entry.update({{"message", guard.message},
                   {"comparison", toJson(guard.comparison)},

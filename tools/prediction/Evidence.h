@@ -20,6 +20,8 @@ struct GuardEvidence {
   Verdict verdict = Verdict::Even;
   unsigned runs = 1; ///< Those that came to this verdict.
 
+  std::string reason{}; ///< Why it was harmless.
+
   // The rest is set only if it was lucky.
   std::string message{};
   StackFrame comparison{};

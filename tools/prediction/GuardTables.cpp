@@ -73,10 +73,12 @@ void GuardTables::add(GuardTable table) {
     routines_.try_emplace({isLocal ? &kept : nullptr, kept.texts[routine.symbol]},
                           RoutineRef{&kept, &routine});
     for (const GuardTable::Guard &guard : routine.guards)
-      guards_.try_emplace(guard.id, GuardRef{{&kept, &routine}, &guard});
+      if (wantedIds_.contains(guard.id))
+        guards_.try_emplace(guard.id, GuardRef{{&kept, &routine}, &guard});
   }
   for (const GuardTable::Comparison &comparison : kept.comparisons)
-    comparisons_.try_emplace(comparison.id, ComparisonRef{&kept, &comparison});
+    if (wantedIds_.contains(comparison.id))
+      comparisons_.try_emplace(comparison.id, ComparisonRef{&kept, &comparison});
 }
 
 const GuardTables::GuardRef *GuardTables::findGuard(GuardId id) const {

@@ -9,6 +9,7 @@
 #include <mpilint/GuardTable.h>
 #include <set>
 #include <span>
+#include <unordered_set>
 
 namespace mpilint::diagnosis {
 
@@ -43,6 +44,10 @@ public:
     const GuardTable::Comparison *comparison = nullptr;
   };
 
+  /// A large library has very many guards and comparisons, so only these can be found later.
+  explicit GuardTables(std::unordered_set<std::uint32_t> wantedIds)
+      : wantedIds_(std::move(wantedIds)) {}
+
   void addModule(const std::string &path);
 
   const GuardRef *findGuard(GuardId id) const;
@@ -61,6 +66,7 @@ private:
   void add(GuardTable table);
   const RoutineRef *calleeOf(RoutineRef owner, const GuardTable::Step &step) const;
 
+  std::unordered_set<std::uint32_t> wantedIds_;
   std::deque<GuardTable> tables_;
   /// By the table that they are local to, if any, and by symbol.
   std::map<std::pair<const GuardTable *, std::string_view>, RoutineRef> routines_;

@@ -42,10 +42,27 @@ bool operandsDiffer(const Observation &observation) {
          (observation.operandsDiffer && !observation.collectivesDiffer);
 }
 
+/// The ranks began a loop in step, and later met from different rounds of it. So they have taken
+/// different ways at its branch already, as in blocks of different sizes over the same total.
+bool areOutOfStep(const Observation &observation) {
+  return observation.roundsDiffer && (!observation.firstRoundsDiffer || observation.hasSlept);
+}
+
+std::unordered_set<std::uint32_t> idsIn(const Observations &seen) {
+  std::unordered_set<std::uint32_t> ids;
+  for (const auto &[key, observation] : seen.byKey)
+    ids.insert({key.guard, key.comparison});
+  return ids;
+}
+
+/// Why a guard whose values differed cannot part the ranks. Empty if it can.
+using Reason = std::string_view;
+constexpr Reason suppressed = "it is suppressed";
+
 class Judge {
 public:
   Judge(const Observations &seen, const Suppressions &suppressions)
-      : seen_(seen), suppressions_(suppressions) {
+      : seen_(seen), suppressions_(suppressions), tables_(idsIn(seen)) {
     for (const std::string &module : seen.modules)
       tables_.addModule(module);
     for (const auto &[key, observation] : seen.byKey)
@@ -66,11 +83,8 @@ public:
       if (isComparable(observation) && !operandsDiffer(observation))
         continue;
       const Operands operands(*source, observation);
-      const bool isLucky = isComparable(observation) && operands.canChangeOutcome() &&
-                           !isSuppressed(evidence.branch) &&
-                           (key.wasPassed ? judgePassed(*guard, observation, operands, evidence)
-                                          : judgeOpen(*guard, observation, operands, evidence));
-      evidence.verdict = isLucky ? Finding::Lucky : Finding::Harmless;
+      evidence.reason = judge(*guard, observation, operands, evidence);
+      evidence.verdict = evidence.reason.empty() ? Finding::Lucky : Finding::Harmless;
       evidence.values = operands.valueLines();
       evidence.comparison = {"", source->table->texts[source->comparison->file],
                              static_cast<int>(source->comparison->line)};
@@ -90,25 +104,39 @@ private:
            suppressions_.matches(IncidentKind::LatentDivergence, frame.file);
   }
 
+  Reason judge(const GuardRef &guard, const Observation &observation, const Operands &operands,
+               GuardEvidence &evidence) {
+    if (!isComparable(observation) || areOutOfStep(observation))
+      return "the ranks took different ways here, and still made the same collectives";
+    if (!operands.canChangeOutcome())
+      return "only a marker or a change of sign would take the other way";
+    if (isSuppressed(evidence.branch))
+      return suppressed;
+    return observation.key.wasPassed ? judgePassed(guard, observation, operands, evidence)
+                                     : judgeOpen(guard, observation, operands, evidence);
+  }
+
   /// A collective of all ranks, on the side that none took. Since it never ran, its communicator
-  /// must be plain from the source, or the program must have no other kind.
+  /// must be plain from the source, or the program must have no other kind, or the side must end
+  /// the job: ranks that meet before they stop are meant to be all.
   std::optional<SureCollective> leftOutCollective(const GuardRef &guard,
                                                   const Observation &observation) const {
     const Side &own = guard.guard->sides[observation.key.way];
     const Side &other = guard.guard->sides[!observation.key.way];
     std::optional<SureCollective> sure = tables_.sureCollectiveOf(guard, other);
-    if (!sure || groups_.contains(observation.key.guard) ||
-        (!sure->isOnWorld && (tables_.mentionsSelf() || seen_.sawSmallerCommunicator)))
+    if (!sure || groups_.contains(observation.key.guard))
+      return std::nullopt;
+    const bool stops = tables_.endsJob(guard, other);
+    if (!sure->isOnWorld && !stops && (tables_.mentionsSelf() || seen_.sawSmallerCommunicator))
       return std::nullopt;
     // The ranks may yet come to it: in a later round of a loop, or under a second test.
     const bool comesLater = (has(own, Side::Repeats) && !has(other, Side::Repeats)) ||
                             tables_.prospectsOf(guard, own.possible).families != 0;
-    return comesLater && !has(other, Side::Fails) && !tables_.endsJob(guard, other) ? std::nullopt
-                                                                                    : sure;
+    return comesLater && !has(other, Side::Fails) && !stops ? std::nullopt : sure;
   }
 
-  bool judgePassed(const GuardRef &guard, const Observation &observation, const Operands &operands,
-                   GuardEvidence &evidence) const {
+  Reason judgePassed(const GuardRef &guard, const Observation &observation,
+                     const Operands &operands, GuardEvidence &evidence) const {
     const SureCollective sure = *leftOutCollective(guard, observation);
     const GuardTable::Step &step = guard.step(sure.step);
     evidence.call = placeIn(guard, step.line);
@@ -117,7 +145,7 @@ private:
     evidence.consequence = fmt::format(
         "A rank on which {} would call {} ({}) without the others, and the job would hang.",
         operands.condition(), plainName(guard.text(step.symbol)), placeText(evidence.call));
-    return (step.flags & GuardTable::Step::Ignored) == 0;
+    return (step.flags & GuardTable::Step::Ignored) != 0 ? suppressed : "";
   }
 
   /// The call in the guard's function that led to the first collective.
@@ -182,20 +210,25 @@ private:
     return mayMake(steps, 1U << static_cast<unsigned>(callInfo(observation.call).family));
   }
 
-  bool judgeOpen(const GuardRef &guard, const Observation &observation, const Operands &operands,
-                 GuardEvidence &evidence) {
+  Reason judgeOpen(const GuardRef &guard, const Observation &observation, const Operands &operands,
+                   GuardEvidence &evidence) {
     const Side &own = guard.guard->sides[observation.key.way];
     const Side &other = guard.guard->sides[!observation.key.way];
     const std::optional<SureCollective> instead = tables_.sureCollectiveOf(guard, other);
     const bool walksCommunicators = has(own, Side::Repeats) &&
                                     groups_[observation.key.guard].size() > 1 &&
                                     std::cmp_less(observation.members, seen_.worldSize);
-    if (observation.choseMembers || walksCommunicators ||
-        (tables_.endsJob(guard, other) && !instead))
-      return false;
+    if (observation.choseMembers)
+      return "the same test may have chosen the communicator's members";
+    if (walksCommunicators)
+      return "the loop goes through each rank's own communicators";
+    if (tables_.endsJob(guard, other) && !instead)
+      return "the other side ends the job";
     const Way way = wayOf(guard, observation);
-    if (way.isSuppressed || isBalanced(guard, observation, way))
-      return false;
+    if (way.isSuppressed)
+      return suppressed;
+    if (isBalanced(guard, observation, way))
+      return "the other side may make the same collectives";
 
     evidence.call =
         placeIn(guard, way.steps.empty() ? guard.guard->line : guard.step(way.steps[0]).line);
@@ -214,7 +247,7 @@ private:
         fmt::format("the ranks reached {} together only by luck", callInfo(observation.call).name);
     evidence.consequence = fmt::format("A rank on which {} would {}, and the job would hang.",
                                        operands.condition(), deed);
-    return true;
+    return "";
   }
 
   const Observations &seen_;
@@ -245,7 +278,10 @@ std::string predictionText(ByteView observations, const Suppressions &suppressio
                            const DiagnosisRequest &request) {
   Observations seen;
   seen.merge(observations);
-  const std::vector<GuardEvidence> guards = Judge(seen, suppressions).judgeAll();
+  // The job waits for the text, so the tables are never freed.
+  static Judge *judge = nullptr;
+  judge = new Judge(seen, suppressions);
+  const std::vector<GuardEvidence> guards = judge->judgeAll();
   std::string text;
   for (const GuardEvidence &guard : guards) {
     if (guard.verdict != Finding::Lucky)

@@ -143,6 +143,48 @@ static void onRow(int cells) {
   MPI_Comm_free(&row);
 }
 
+#define LEAVE(status) return status
+
+// CHECK: mpi-lint: warning:
+// CHECK-NEXT: branch lucky.cpp:[[#@LINE+2]] in throughMacro
+static int throughMacro(int cells, int status) {
+  if (cells == 0) LEAVE(status);
+  total(cells);
+  return 0;
+}
+
+// The switch looks like the end of a scope, which must not keep the guard open until then.
+// CHECK: mpi-lint: warning:
+// CHECK-NEXT: branch lucky.cpp:[[#@LINE+5]] in beforeSwitch
+static void beforeSwitch(int cells, bool isFast, void (*volatile hook)()) {
+  int method = 0;
+  if (isFast)
+    method = 1;
+  if (cells > 0)
+    total(cells);
+  hook();
+  switch (method) {
+  case 1:
+    std::fflush(stdout);
+  }
+}
+
+// The communicator is not plain from the source, and the program has smaller ones.
+struct Job {
+  MPI_Comm all;
+  void stop() const {
+    MPI_Barrier(all);
+    throw 1;
+  }
+};
+
+// CHECK: mpi-lint: warning: the ranks all stayed out of MPI_Barrier only by luck
+// CHECK-NEXT: branch lucky.cpp:[[#@LINE+2]] in checkOverflow
+static void checkOverflow(const Job &job, long bytes) {
+  if (bytes > 2147483647)
+    job.stop();
+}
+
 // It sleeps after its many serial calls, and is woken later.
 // CHECK: mpi-lint: warning:
 // CHECK-NEXT: branch lucky.cpp:[[#@LINE+2]] in norm
@@ -168,6 +210,9 @@ int main(int argc, char **argv) {
   pickAlgorithm(200 + rank);
   checkLimit(100 + rank);
   onRow(9 + rank);
+  throughMacro(1 + rank, 0);
+  beforeSwitch(1 + rank, argc == 1, [] {});
+  checkOverflow({MPI_COMM_WORLD}, 100 + rank);
   for (int i = 0; i < 1000 * rank; ++i)
     norm(4, MPI_COMM_SELF);
   for (int i = 0; i < 20; ++i) {

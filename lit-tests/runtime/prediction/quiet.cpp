@@ -2,6 +2,7 @@
 // RUN: mpi-lint compile --predict %mpicxx -std=c++17 -O2 -w %s -o %t
 // RUN: %exits 0 %mpiexec -n 3 %t | FileCheck %s --implicit-check-not=mpi-lint:
 // CHECK: done
+#include <algorithm>
 #include <cassert>
 #include <cstdio>
 #include <list>
@@ -35,6 +36,51 @@ static int errorExits(int cells) {
   else
     die();
   return 0;
+}
+
+static int complain(int code) { return std::fprintf(stderr, "error %d\n", code) < 0 ? 0 : code; }
+#define FAIL(code)                                                                                 \
+  do {                                                                                             \
+    const int passedOn = complain(code);                                                           \
+    return passedOn ? passedOn : 1;                                                                \
+  } while (0)
+
+static int errorMacro(int cells) {
+  if (cells < 2) {
+    FAIL(3);
+  }
+  total(cells);
+  return 0;
+}
+
+static void errorsInScopes(int cells) {
+  if (cells < 2) {
+    char text[20];
+    std::snprintf(text, sizeof text, "%d cells", cells);
+    std::fprintf(stderr, "too few: %s\n", text);
+    return;
+  }
+  if (cells > 100) {
+    const std::string text = std::to_string(cells);
+    std::fprintf(stderr, "too many: %s\n", text.c_str());
+    goto end;
+  }
+  total(cells);
+end:
+  std::fflush(stdout);
+}
+
+static void blocksOfOneTotal(int width) {
+  for (int first = 0; first < 12; first += width)
+    for (int i = 0; i < std::min(width, 12 - first); ++i)
+      total(i);
+}
+
+// Its guard falls asleep in another round on each rank.
+static void sleepsInLoop(int steps, bool meets) {
+  for (int step = 0; step < steps; ++step)
+    if (meets && step == 900)
+      total(step);
 }
 
 static void balancedArms(int cells) {
@@ -142,6 +188,11 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const int cells = 4 + rank;
   errorExits(cells);
+  errorMacro(cells);
+  errorsInScopes(cells);
+  blocksOfOneTotal(cells);
+  sleepsInLoop(10 * rank, false);
+  sleepsInLoop(1000, true);
   balancedArms(cells);
   twoBranches(cells);
   destructorOnBothWays(cells);
