@@ -1,0 +1,91 @@
+// Hangs in one-sided calls, in loops that poll, and beside idle threads.
+// RUN: %mpicc -g -pthread %s -o %t && rm -rf %t.dir && mkdir %t.dir && cd %t.dir
+// RUN: export MPILINT_OPTIONS=timeout=1:on_timeout=abort
+// RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t each | FileCheck %s --check-prefix=EACH
+// RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t status | FileCheck %s --check-prefix=EACH
+// RUN: export MPILINT_OPTIONS=timeout=40:on_timeout=abort
+// RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t wait | FileCheck %s --check-prefix=WAIT
+// RUN: %exits 0 %mpiexec -n 2 mpi-lint run %t idle | FileCheck %s --check-prefix=IDLE
+// RUN: export MPILINT_OPTIONS=timeout=3:on_timeout=abort
+// RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t lock | FileCheck %s --check-prefix=LOCK
+// clang-format off
+#include <mpi.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define WORLD MPI_COMM_WORLD
+static int rank, data[4];
+
+// EACH: mpi-lint: error:
+// EACH: MPI_Irecv(from rank {{[01]}}, tag 6, 4 bytes)
+static void pollEach(int byStatus) {
+  MPI_Request requests[2];
+  for (int i = 0; i < 2; ++i)
+    MPI_Irecv(&data[i], 1, MPI_INT, 1 - rank, 5 + i, WORLD, &requests[i]);
+  MPI_Send(&rank, 1, MPI_INT, 1 - rank, 5, WORLD);
+  for (int i = 0, done;; i = 1 - i)
+    if (byStatus)
+      MPI_Request_get_status(requests[i], &done, MPI_STATUS_IGNORE);
+    else
+      MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
+}
+
+// LOCK: mpi-lint: error:
+// LOCK: rank 0 holds {{.*}} windows-and-polls.c:[[#@LINE+3]]
+static void lockKept(MPI_Win window) {
+  if (rank == 0) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Send(data, 1, MPI_INT, 1, 0, WORLD);
+    MPI_Recv(data, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+  } else {
+    MPI_Recv(data, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Put(data, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+    MPI_Win_unlock(0, window);
+  }
+}
+
+// WAIT: mpi-lint: error: {{.*}} [deadlock]
+// WAIT: MPI_Win_wait
+// WAIT: windows-and-polls.c:[[#@LINE+7]]
+static void neverStarted(MPI_Win window) {
+  MPI_Group all, other;
+  MPI_Comm_group(WORLD, &all);
+  MPI_Group_excl(all, 1, &rank, &other);
+  if (rank == 0) {
+    MPI_Win_post(other, 0, window);
+    MPI_Win_wait(window);
+  }
+  MPI_Barrier(WORLD);
+}
+
+static void *sleeper(void *mutex) { return pthread_mutex_lock(mutex), NULL; }
+
+// IDLE: mpi-lint: warning: {{.*}} [likely-deadlock]
+static void besideIdleThread(void) {
+  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_t thread;
+  pthread_mutex_lock(&mutex);
+  pthread_create(&thread, NULL, sleeper, &mutex);
+  MPI_Recv(data, 1, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+int main(int argc, char **argv) {
+  const int isIdle = strcmp(argv[1], "idle") == 0;
+  int level, *memory;
+  MPI_Win window;
+  MPI_Init_thread(&argc, &argv, isIdle ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
+  MPI_Comm_rank(WORLD, &rank);
+  MPI_Win_allocate(16, 4, MPI_INFO_NULL, WORLD, &memory, &window);
+  if (isIdle)
+    besideIdleThread();
+  else if (strcmp(argv[1], "lock") == 0)
+    lockKept(window);
+  else if (strcmp(argv[1], "wait") == 0)
+    neverStarted(window);
+  else
+    pollEach(strcmp(argv[1], "status") == 0);
+}
