@@ -48,6 +48,13 @@ public:
             side_.hasTypes ? side_.types[index] : side_.type};
   }
 
+  /// For a side that has a block for each rank.
+  Block ofRank(int rank) const {
+    if (side_.displacements != nullptr)
+      return (*this)[rank];
+    return {(*this)[0].address + rank * side_.count * extent_, side_.count, side_.type};
+  }
+
   /// Calls `visit(ByteRange)` for each block whose type has no gaps.
   template <class Visit> void forEachDense(Visit visit) const {
     for (int index = 0; index < size; ++index)
@@ -95,6 +102,16 @@ Footprint footprintOf(const DataCall &data, const BufferArguments &side, Call ca
     const Block block = blocks[index];
     addBuffer(footprint, reinterpret_cast<const void *>(block.address), block.count, block.type);
   }
+  return footprint;
+}
+
+Footprint footprintInPlace(const DataCall &data, Call call) {
+  const Family family = callInfo(call).family;
+  if (family != Family::Gather && family != Family::Allgather)
+    return footprintOf(data, data.recv, call);
+  const Block own = Blocks(data, data.recv, call).ofRank(data.members->rank);
+  Footprint footprint;
+  addBuffer(footprint, reinterpret_cast<const void *>(own.address), own.count, own.type);
   return footprint;
 }
 

@@ -8,6 +8,9 @@ namespace mpilint::agreement {
 /// The memory that a resolved, valid call sends from or receives into, on one of its sides.
 Footprint footprintOf(const DataCall &data, const BufferArguments &side, Call call);
 
+/// The part of the receive buffer that such a call sends from, if it is in place.
+Footprint footprintInPlace(const DataCall &data, Call call);
+
 enum class Aliasing : std::uint8_t {
   None,
   Overlap,

@@ -19,10 +19,19 @@ void failUnlessSuppressed(const Incident &incident) {
 }
 
 void failAsMismatch(CommunicatorId id, std::uint64_t number) {
-  failUnlessSuppressed({IncidentKind::CollectiveMismatch, id, number, mismatchText});
+  // The report has a better headline for as long as the histories hold the call.
+  failUnlessSuppressed({IncidentKind::CollectiveMismatch, id, number,
+                        options().barrier ? mismatchText
+                                          : "ranks disagreed in an earlier collective; a run "
+                                            "with barrier=1 shows in which"});
 }
 
 void warnOfTypes(CommunicatorId id, std::uint64_t number, const Tally &total) {
+  if (!options().barrier)
+    return warnJob({IncidentKind::TypeMismatch, 0, 0,
+                    "ranks passed different datatypes to an earlier collective; a run with "
+                    "barrier=1 shows to which",
+                    1, true});
   warnJob({IncidentKind::TypeMismatch, id, number,
            "ranks passed different datatypes to an earlier nonblocking collective",
            mix(total.paths.lowest, total.paths.highest), true});
@@ -42,6 +51,28 @@ void CollectiveScope::free(Signature &signature) {
   comm_.freePosition.noteFree(comm_.id);
   if (!comm_.rounds.start(comm_.number, signature.call.shape))
     failAsMismatch(comm_.id, comm_.number);
+}
+
+void CollectiveScope::failAsLateMismatch() const { failAsMismatch(comm_.id, comm_.number); }
+
+PathDigest CollectiveScope::compareWithMates(const Signature &signature) {
+  const ShownCall own = signature.shown();
+  Tally total{{}, PathDigest::of(own.path)};
+  comm_.rounds.forEachShown(signature.call.number, [&](const ShownCall &theirs) {
+    total.paths.merge(PathDigest::of(theirs.path));
+    total.balance.shapes |= own.shape ^ theirs.shape;
+    total.balance.types |= own.types && theirs.types ? *own.types ^ *theirs.types : 0;
+  });
+  if (total.hasFault()) {
+    failAsMismatch(comm_.id, signature.call.number);
+  } else if (total.hasTypeFault()) {
+    // So that MPI_Finalize does not warn of it again.
+    comm_.matchesAnyType = true;
+    warnJob({IncidentKind::TypeMismatch, comm_.id, signature.call.number,
+             "ranks passed different datatypes to a collective",
+             mix(total.paths.lowest, total.paths.highest)});
+  }
+  return total.paths;
 }
 
 void CollectiveScope::searchPairs(CollectiveCall &call, const PairSearch *search) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/agreement/Communicator.h"
+#include "runtime/agreement/LateChecks.h"
 #include "runtime/agreement/LeaderLink.h"
 #include "runtime/agreement/PendingDuplicates.h"
 #include "runtime/agreement/Signature.h"
@@ -41,6 +42,24 @@ public:
       comm_.user.store(nullptr, std::memory_order_release);
   }
 
+  /// Checks a blocking call, with the barrier or without, and has `callNative` carry it out.
+  template <class CallNative>
+  int run(Signature &signature, Wait wait, const PairSearch *search, CallNative callNative) {
+    if (!LateChecks::exists()) {
+      agree(signature, wait, search);
+      return callNative();
+    }
+    if (!note(signature, Mode::Blocking, true))
+      return callNative();
+    if (!LateChecks::get().begin(comm_, signature.shown())) [[unlikely]]
+      failAsLateMismatch();
+    const int result = callNative();
+    followPaths(signature.call, LateChecks::isWorthComparing()
+                                    ? compareWithMates(signature)
+                                    : PathDigest::of(signature.call.path));
+    return result;
+  }
+
   /// Waits for all members and compares their calls. Returns whether all came and matched; for
   /// `Wait::Needed` that is the same on all of them.
   bool agree(Signature &signature, Wait wait, const PairSearch *search = nullptr,
@@ -60,8 +79,7 @@ public:
     if (!met || !total.isClean()) [[unlikely]]
       if (!settle(met ? &total : nullptr, signature.call, search))
         return false;
-    if (comm_.paths.agreed(signature.call, total.paths)) [[unlikely]]
-      warnOfSlip();
+    followPaths(signature.call, total.paths);
     return true;
   }
 
@@ -95,6 +113,13 @@ private:
     return true;
   }
 
+  void followPaths(const CollectiveCall &call, PathDigest all) {
+    if (comm_.paths.agreed(call, all)) [[unlikely]]
+      warnOfSlip();
+  }
+
+  PathDigest compareWithMates(const Signature &signature);
+  void failAsLateMismatch() const;
   bool settle(const Tally *total, CollectiveCall &call, const PairSearch *search);
   void searchPairs(CollectiveCall &call, const PairSearch *search) const;
   void failAsConcurrent() const;

@@ -170,6 +170,15 @@ bool Rounds::meet(std::uint64_t number, Wait wait, Tally &total, RoundLink &link
   return met;
 }
 
+void Rounds::forEachShown(std::uint64_t number,
+                          const std::function<void(const ShownCall &)> &visit) {
+  for (std::size_t mate = 0; mate < peers_.size(); ++mate)
+    if (const SlotBlock *block = mate != places_.self ? peer(mate) : nullptr)
+      // The mate may have freed the communicator, and given its block to another.
+      if (const auto call = block->rounds[number % 2].shown(number); call && block->readerOf == id_)
+        visit(*call);
+}
+
 bool Rounds::start(std::uint64_t number, std::uint64_t shape) {
   if (peers_.empty())
     open();

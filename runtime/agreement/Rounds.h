@@ -55,6 +55,16 @@ public:
   /// Shows a call that does not wait. Returns false if a mate is seen to have made another.
   bool start(std::uint64_t number, std::uint64_t shape);
 
+  /// Without the barrier, the slots of `Added` rounds hold a member's last two blocking calls.
+  void show(std::uint64_t number, const ShownCall &call) {
+    if (peers_.empty()) [[unlikely]]
+      open();
+    if (own_)
+      own_->rounds[number % 2].show(number, call);
+  }
+  /// Visits that call of each mate that shows it now.
+  void forEachShown(std::uint64_t number, const std::function<void(const ShownCall &)> &visit);
+
 private:
   enum class Arrival : std::uint8_t { Here, Released, NoRoom, OtherCall };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/agreement/DataCall.h"
+#include "runtime/agreement/Slots.h"
 #include "runtime/base/Hash.h"
 
 namespace mpilint::agreement {
@@ -22,6 +23,10 @@ public:
     // The first member stands against all the others.
     const std::uint64_t weight = members_.self() == 0 ? 1 - members_.size() : 1;
     return {weight * call.shape, call.amounts, weight * equalTypes_ + pairedTypes_};
+  }
+
+  ShownCall shown() const {
+    return {call.path, call.shape, matchesAnyType ? std::nullopt : std::optional(equalTypes_)};
   }
 
   void requireEqual(std::uint64_t value) { call.shape = mix(call.shape, value); }

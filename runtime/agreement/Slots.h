@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/record/CollectiveCall.h"
+#include "runtime/record/Layout.h"
 #include "runtime/record/PathAreas.h"
 
 #include <atomic>
@@ -9,6 +10,7 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace mpilint::agreement {
@@ -40,6 +42,13 @@ struct alignas(8) Payload {
   std::array<std::byte, 16> bytes;
 };
 
+/// What a member shows of a call that it makes without a round.
+struct ShownCall {
+  PathId path = 0;
+  std::uint64_t shape = 0;
+  std::optional<std::uint64_t> types; ///< Nothing if they match any.
+};
+
 /// One cache line with one writer. The release store of `stamp` publishes the rest.
 struct alignas(64) Slot {
   std::atomic<std::uint64_t> stamp; ///< The round, above the tally's flags.
@@ -55,6 +64,25 @@ struct alignas(64) Slot {
   bool holds(std::uint64_t round) const {
     return stamp.load(std::memory_order_acquire) >> 8 == round;
   }
+
+  /// Nobody waits for this or is waited for, so a reader may find that it has changed meanwhile.
+  void show(std::uint64_t number, const ShownCall &call) {
+    stamp.store(0, std::memory_order_relaxed);
+    std::atomic_thread_fence(std::memory_order_release);
+    shared(paths.lowest).store(call.path, std::memory_order_relaxed);
+    shared(balance.shapes).store(call.shape, std::memory_order_relaxed);
+    shared(balance.types).store(call.types.value_or(0), std::memory_order_relaxed);
+    stamp.store((number | shownMark) << 8 | (call.types ? 1 : 0), std::memory_order_release);
+  }
+  std::optional<ShownCall> shown(std::uint64_t number) const {
+    const std::uint64_t before = stamp.load(std::memory_order_acquire);
+    const ShownCall call{shared(paths.lowest), shared(balance.shapes),
+                         before & 1 ? std::optional(shared(balance.types).load()) : std::nullopt};
+    return before >> 8 == (number | shownMark) && stamp == before ? std::optional(call)
+                                                                  : std::nullopt;
+  }
+  static constexpr std::uint64_t shownMark = std::uint64_t{1} << 55; ///< No round has it.
+
   Tally read() const {
     return {balance, paths, static_cast<std::uint8_t>(stamp.load(std::memory_order_relaxed))};
   }

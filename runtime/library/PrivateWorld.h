@@ -10,7 +10,14 @@
 namespace mpilint::library {
 
 /// The rounds of agreement use the tags from `FirstRoundTag` on.
-enum PrivateTag : int { QueryTag, AnswerTag, ProgressTag, ObservationsTag, FirstRoundTag };
+enum PrivateTag : int {
+  QueryTag,
+  AnswerTag,
+  ProgressTag,
+  ObservationsTag,
+  CheckpointTag,
+  FirstRoundTag
+};
 
 /// Waits for one of the runtime's own requests. MPI's wait may spin, which takes seconds with many
 /// more ranks than processors.

@@ -93,16 +93,28 @@ private:
     return count;
   }
 
-  void packHistory(ByteView bytes) {
+  void packHistory(ByteView ring) {
+    const std::size_t capacity = ring.size() / sizeof(HistoryEntry);
+    if (capacity == 0)
+      return;
+    // Without the barrier, a rank may have run far past the call that another is stuck in.
+    const std::size_t brief = capacity > historyCapacity ? historyCapacity : briefHistory;
     const std::uint64_t end = collectivesNow();
-    const auto ring = load<HistoryRing>(bytes);
-    // Leave out what the thread overwrote during the copy, and the entry that it writes next.
-    const std::uint64_t lost = std::min(collectivesNow() - end, historyCapacity - 1) + 1;
-    const std::size_t count = std::min({end, historyCapacity - lost, full_ ? end : briefHistory});
-    const std::size_t first = (end - count) % historyCapacity;
-    const std::size_t older = std::min(count, historyCapacity - first);
-    put(ChunkKind::History, std::as_bytes(std::span(ring).subspan(first, older)),
-        std::as_bytes(std::span(ring).first(count - older)));
+    const std::size_t count = std::min({end, capacity - 1, full_ ? end : brief});
+    write_(bytesOf(
+        ChunkHeader{ChunkKind::History, static_cast<std::uint32_t>(count * sizeof(HistoryEntry))}));
+    // A few at a time, since the stack may be small.
+    std::array<HistoryEntry, 16> copies;
+    for (std::uint64_t next = end - count; next != end;) {
+      const auto piece = std::span(copies).first(std::min(copies.size(), end - next));
+      for (HistoryEntry &copy : piece) {
+        copy = load<HistoryEntry>(ring, next % capacity * sizeof copy);
+        // The thread may have begun to overwrite it.
+        if (collectivesNow() - next++ >= capacity)
+          copy = {};
+      }
+      write_(std::as_bytes(piece));
+    }
   }
 
   /// A trail is large, and those of a few ranks in one place tell as much as all.

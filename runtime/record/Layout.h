@@ -136,8 +136,9 @@ struct RankRecord {
   std::uint8_t uncounted = 0; ///< Some messages are missing from the Traffic chunks.
   std::uint8_t full = 0;      ///< Something did not fit in the record.
   std::uint8_t exiting = 0;   ///< It has called exit, but a destructor may yet call MPI_Finalize.
-  TextRef settings;           ///< Lines of NAME=value.
-  std::uint32_t freesOffset = 0; ///< Of the Frees chunk in the live area, or 0.
+  std::uint8_t withoutBarrier = 0; ///< Its collectives are compared only afterwards.
+  TextRef settings;                ///< Lines of NAME=value.
+  std::uint32_t freesOffset = 0;   ///< Of the Frees chunk in the live area, or 0.
   IncidentRecord incident;
 };
 
@@ -198,10 +199,10 @@ struct HistoryEntry {
   std::uint64_t returnAddress = 0;
 };
 
-/// Follows its thread's chunk. The newest entry is at (collectives - 1) % historyCapacity; in an
-/// image it is the last.
+/// A History chunk follows its thread's, and is a ring of either length. The newest entry is at
+/// (collectives - 1) modulo that; in an image it is the last.
 inline constexpr std::size_t historyCapacity = 64;
-using HistoryRing = std::array<HistoryEntry, historyCapacity>;
+inline constexpr std::size_t historyCapacityWithoutBarrier = 256;
 
 /// An element of a Modules chunk: a loaded executable or library.
 struct ModuleRecord {

@@ -36,6 +36,7 @@ bool LiveRecord::moveInto(std::unique_ptr<NodeFile> nodeFile, int localRank) {
   self->process = getpid();
   self->chunkBytes = sizeof(ChunkHeader) + size;
   self->threadMultiple = placement().threadMultiple ? 1 : 0;
+  self->withoutBarrier = options().barrier ? 0 : 1;
   self->settings = internText(selectSettings(environ));
   recordModules();
   return true;

@@ -66,6 +66,9 @@ struct NodeControl {
   std::atomic<std::uint64_t> lastAnsweredInFolder;
   std::atomic<bool> helpWanted;     ///< A rank that failed cannot reach the other nodes.
   std::atomic<Claim::Stage> saving; ///< On SIGTERM.
+
+  /// Grows when a rank makes two collectives in a row that it never has. Each call reads it.
+  alignas(64) std::atomic<std::uint32_t> newSteps;
 };
 
 inline constexpr std::size_t controlOffset = 512;

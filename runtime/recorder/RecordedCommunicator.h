@@ -52,8 +52,8 @@ public:
 
   /// Call it inside the collective's scope, before posting or waiting.
   void noteCollective(ThreadRecord &thread, const CollectiveCall &call) {
-    (*threadState.history)[thread.collectives % historyCapacity] = {call,
-                                                                    thread.current.returnAddress};
+    threadState.history[thread.collectives & threadState.historyMask] = {
+        call, thread.current.returnAddress};
     shared(thread.collectives).store(thread.collectives + 1, std::memory_order_release);
     thread.current.communicator = call.communicator;
     thread.current.number = call.number;

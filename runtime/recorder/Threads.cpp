@@ -29,12 +29,14 @@ Threads::Threads() { pthread_key_create(&exitKey_, detach); }
 
 ThreadRecord &Threads::attach() {
   const std::lock_guard lock(mutex_);
+  const std::size_t history = options().barrier ? historyCapacity : historyCapacityWithoutBarrier;
   auto entry = std::ranges::find(entries_, nullptr, &Entry::state);
   if (entry == entries_.end()) {
     entry = entries_.emplace(entry);
     entry->record = live().allocateChunk<ThreadRecord>(ChunkKind::Thread);
     entry->record->index = static_cast<int>(entries_.size()) - 1;
-    entry->history = live().allocateChunk<HistoryRing>(ChunkKind::History);
+    entry->history = static_cast<HistoryEntry *>(
+        live().allocateChunk(ChunkKind::History, history * sizeof(HistoryEntry)));
     entry->frames = static_cast<ThreadFrames *>(
         live().allocateChunk(ChunkKind::Frames, sizeof(ThreadFrames), getpagesize()));
   }
@@ -51,6 +53,7 @@ ThreadRecord &Threads::attach() {
     useSignalStack(entry->signalStack);
   threadState.record = &thread;
   threadState.history = entry->history;
+  threadState.historyMask = history - 1;
   // Without MPI_THREAD_MULTIPLE the threads take turns, so a rank's calls have one order.
   threadState.countsOrder = !placement().threadMultiple || thread.index == 0;
   return thread;

@@ -34,7 +34,8 @@ enum class Watch : std::uint8_t { None, Holding, Stalled };
 /// What a thread keeps for itself. It is constant-initialised, so using it calls nothing.
 struct ThreadState {
   ThreadRecord *record = nullptr;
-  HistoryRing *history = nullptr;
+  HistoryEntry *history = nullptr;
+  std::size_t historyMask = 0;
   std::atomic<BlockingCall *> blockingCall = nullptr;
   std::atomic<Watch> watch = Watch::None;
   bool countsOrder = false;   ///< Whether its collectives count for the order of frees.
@@ -42,6 +43,8 @@ struct ThreadState {
   int deferredError = 0;      ///< A fatal one, which the wrapper reports once it knows the request.
   std::uint32_t failedPolls = 0;
   std::uint32_t pollsToDescribe = 0; ///< How many of the next ones go into the record.
+  std::uint32_t newStepsSeen = 0;    ///< The node's count, when this thread last looked.
+  std::uint32_t callsToCompare = 0;  ///< How many of its next collectives it compares afterwards.
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState threadState;
@@ -60,7 +63,7 @@ private:
   /// A thread's share of the record, which the next thread takes over when it ends.
   struct Entry {
     ThreadRecord *record = nullptr;
-    HistoryRing *history = nullptr;
+    HistoryEntry *history = nullptr;
     ThreadFrames *frames = nullptr;
     stack_t signalStack{};
     ThreadState *state = nullptr; ///< Null while it is free.
@@ -142,7 +145,7 @@ private:
 
 /// The record of the last collective that this thread noted, which may still be amended.
 inline CollectiveCall &latestCollective() {
-  return (*threadState.history)[(thisThread().collectives - 1) % historyCapacity].call;
+  return threadState.history[(thisThread().collectives - 1) & threadState.historyMask].call;
 }
 
 /// Of the call that this thread is in.

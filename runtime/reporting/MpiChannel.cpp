@@ -24,6 +24,10 @@ void MpiChannel::ask(int rank, const Query &query) {
   send(rank, QueryTag, bytesOf(query));
 }
 
+void MpiChannel::tell(int rank, const Checkpoint &checkpoint) {
+  send(rank, CheckpointTag, bytesOf(checkpoint));
+}
+
 bool MpiChannel::probe(PrivateTag tag, MPI_Status &status) {
   int found = 0;
   PMPI(Iprobe)(MPI_ANY_SOURCE, tag, privateWorld(), &found, &status);
@@ -68,6 +72,12 @@ void MpiChannel::takeAnswers() {
   });
 }
 
+void MpiChannel::takeCheckpoints() {
+  for (MPI_Status status; !options().barrier && probe(CheckpointTag, status);)
+    PMPI(Recv)(&checkpoints.emplace_back(), sizeof(Checkpoint), MPI_BYTE, status.MPI_SOURCE,
+               CheckpointTag, privateWorld(), MPI_STATUS_IGNORE);
+}
+
 void MpiChannel::serve() {
   if (placement().nodeCount == 1)
     return;
@@ -75,6 +85,7 @@ void MpiChannel::serve() {
     driveProgress();
     takeQueries();
     takeAnswers();
+    takeCheckpoints();
     sends_.remove_if([](Transfer &transfer) { return transfer.isDone(); });
   }
 }

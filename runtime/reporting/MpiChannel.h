@@ -9,6 +9,13 @@
 
 namespace mpilint::reporting {
 
+/// A hash of a communicator's collectives up to that number, which is equal on all members.
+struct Checkpoint {
+  CommunicatorId communicator = 0;
+  std::uint64_t number = 0;
+  std::uint64_t shapes = 0;
+};
+
 class MpiChannel : public Part<MpiChannel> {
 public:
   /// Gets every answer that comes, with the rank that sent it.
@@ -29,6 +36,8 @@ public:
   /// Callers of the rest hold this, so that a listener is never called by two threads.
   std::recursive_mutex mutex;
   void ask(int rank, const Query &query);
+  void tell(int rank, const Checkpoint &checkpoint);
+  std::vector<Checkpoint> checkpoints;         ///< Those that have come, for the caller to take.
   std::map<std::uint64_t, Listener> listeners; ///< By round.
 
 private:
@@ -44,6 +53,7 @@ private:
   bool probe(PrivateTag tag, MPI_Status &status);
   void takeQueries();
   void takeAnswers();
+  void takeCheckpoints();
 
   std::list<Transfer> sends_;
   std::list<Transfer> answers_;

@@ -143,6 +143,7 @@ struct Snapshot {
   int nodeCount = 0;
   int terminatedBy = 0;
   bool live = false;
+  bool withoutBarrier = false;
   std::string program;
   std::string library;
   std::map<int, std::string> hosts; ///< Of the nodes that were read.

@@ -2,6 +2,7 @@
 
 #include "runtime/record/Image.h"
 #include "runtime/snapshot/RankSet.h"
+#include "runtime/snapshot/RecentPartings.h"
 
 #include <bit>
 #include <climits>
@@ -119,6 +120,7 @@ void SnapshotBuilder::addRank(std::span<const Chunk> chunks, int node) {
   rank.threadMultiple = source.threadMultiple != 0;
   rank.full = source.full != 0;
   rank.exiting = source.exiting != 0;
+  snapshot_.withoutBarrier |= source.withoutBarrier != 0;
   rank.uncounted = source.uncounted != 0 || rank.full;
 
   auto settings = settings_.find(text(source.settings));
@@ -275,16 +277,19 @@ void SnapshotBuilder::addThread(const ThreadRecord &source, RankSnapshot &rank) 
 void SnapshotBuilder::addHistory(ByteView bytes, ThreadSnapshot &thread) {
   History history;
   history.reserve(historyCapacity);
-  forEachElement<HistoryEntry>(slice(bytes, 0, sizeof(HistoryRing)), [&](HistoryEntry entry) {
-    // The padding goes too, so that equal histories have equal bytes.
-    auto *raw = reinterpret_cast<unsigned char *>(&entry.call);
-    constexpr std::size_t flag = offsetof(CollectiveCall, inPlace);
-    raw[flag] = raw[flag] != 0 ? 1 : 0;
-    std::fill(raw + flag + 1, raw + sizeof(CollectiveCall), 0);
-    entry.call.call = checked(entry.call.call);
-    entry.returnAddress = translate(entry.returnAddress);
-    history.push_back(entry);
-  });
+  forEachElement<HistoryEntry>(
+      slice(bytes, 0, historyCapacityWithoutBarrier * sizeof(HistoryEntry)),
+      [&](HistoryEntry entry) {
+        // The padding goes too, so that equal histories have equal bytes.
+        auto *raw = reinterpret_cast<unsigned char *>(&entry.call);
+        constexpr std::size_t flag = offsetof(CollectiveCall, inPlace);
+        raw[flag] = raw[flag] != 0 ? 1 : 0;
+        std::fill(raw + flag + 1, raw + sizeof(CollectiveCall), 0);
+        entry.call.call = checked(entry.call.call);
+        entry.returnAddress = translate(entry.returnAddress);
+        if (entry.call.number != 0)
+          history.push_back(entry);
+      });
   auto &known = histories_[XXH3_64bits(history.data(), history.size() * sizeof(HistoryEntry))];
   if (!known)
     known = std::make_shared<const History>(history);
@@ -403,6 +408,9 @@ Snapshot SnapshotBuilder::finish() && {
                           kind != IncidentKind::Sanitizer,
                       kind == IncidentKind::Killed, raised.rank);
   });
+
+  if (snapshot_.withoutBarrier)
+    addRecentPartings(snapshot_);
 
   RankSet missing;
   RankSet full;

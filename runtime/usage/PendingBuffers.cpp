@@ -25,7 +25,7 @@ bool isMapped(ByteRange range) {
 std::uint64_t digestIfMapped(const Footprint &data) {
   return !data.ranges().empty() &&
                  (isMapped(hullOf(data)) || std::ranges::all_of(data.ranges(), isMapped))
-             ? digestOf(data)
+             ? digestOf(data).hash
              : 0;
 }
 

@@ -142,7 +142,9 @@ bool LongWait::isOverdue(Clock::time_point now) const {
   if (!isChecking() || excess <= 0s ||
       (now - live().control->movedAt.load() < options().timeout && mayBeListener()))
     return false;
-  if (need_ != Need::Nothing)
+  const bool mayAwaitMembers = !options().barrier && thread_.current.communicator != 0 &&
+                               !callInfo(thread_.current.call).has(Role::File);
+  if (need_ != Need::Nothing || mayAwaitMembers)
     return reach_ == Reach::Mpi || !isRankInWaitLoop(now) || excess > 300ms;
   // Whatever else has timed out tells more. Files may rightly take long.
   return excess > 2s && !isRankInWaitLoop(now) &&

@@ -19,6 +19,7 @@ struct TrackedRequest {
   RequestRecord *record = nullptr;
   TypeFacts type{};
   std::shared_ptr<const RecordedGroup> senders{}; ///< Only for a receive from any source.
+  std::shared_ptr<const void> digested{}; ///< What the wrappers keep for the log of digests.
   bool persistent = false;
 
   TrafficRecord::Key key() const { return {record->peer, record->tag, record->communicator}; }
@@ -144,6 +145,7 @@ private:
     entry.record->cancelled = 0;
     entry.record->mayBeAnother = 0;
     entry.senders.reset();
+    entry.digested.reset();
     entry.next = std::exchange(shard.spare, &entry);
   }
   static void grow(Shard &shard);

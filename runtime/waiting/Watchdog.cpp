@@ -2,6 +2,7 @@
 
 #include "runtime/base/Files.h"
 #include "runtime/base/FloatEnvironment.h"
+#include "runtime/recorder/DigestLog.h"
 #include "runtime/recorder/Python.h"
 
 #include <csignal>
@@ -84,6 +85,8 @@ void Watchdog::loop() {
       task();
     if (anyStalled)
       serveFolder();
+    if (placement().localRank == 0 && isChecking() && DigestLog::exists())
+      DigestLog::get().saveNewPaths();
     Clock::duration pause = advanceStalls();
     if (placement().localRank == 0)
       pause = std::min(pause, anyStalled ? std::min(period, folderPollInterval()) : period);

@@ -6,6 +6,7 @@
 #include "runtime/usage/PendingBuffers.h"
 #include "runtime/waiting/WaitLoop.h"
 #include "runtime/waiting/WaitRecord.h"
+#include "runtime/wrappers/DigestedCalls.h"
 
 namespace mpilint::wrappers {
 
@@ -86,10 +87,21 @@ inline bool Completion::finishOne(int index, const MPI_Status *status) {
     return finishAfterError(result, completed, indices, statuses), true;
   bool anyWasActive = false;
   // Backwards, since the table finds the newest of the requests that share a handle first.
-  for (int i = shape_ <= All ? std::ssize(requests_) : shape_ == Any ? 1 : completed; i-- > 0;)
+  for (int i = countCompleted(completed); i-- > 0;)
     anyWasActive |=
         finishOne(shape_ <= All ? i : indices[i], statuses != nullptr ? &statuses[i] : nullptr);
   return anyWasActive;
+}
+
+void Completion::digest(int completed, const int *indices, const MPI_Status *statuses,
+                        Caller caller) {
+  const PathId path = capturePath(caller);
+  for (int i = 0; i < countCompleted(completed); ++i)
+    if (const int index = shape_ <= All ? i : indices[i];
+        index >= 0 && handles()[index] != MPI_REQUEST_NULL)
+      digestCompletion(requestTable().find(handles()[index], before_),
+                       statuses != nullptr ? &statuses[i] : nullptr,
+                       shape_ <= All ? std::nullopt : std::optional(index), path);
 }
 
 void Completion::finishAfterError(int result, int completed, const int *indices,

@@ -40,7 +40,14 @@ public:
   /// False if all that it finished were null or inactive.
   bool finish(int result, int completed, const int *indices, const MPI_Status *statuses);
 
+  /// Logs what a call that has succeeded has completed. It comes before `finish`.
+  [[gnu::cold]] void digest(int completed, const int *indices, const MPI_Status *statuses,
+                            Caller caller);
+
 private:
+  int countCompleted(int completed) const {
+    return shape_ <= All ? static_cast<int>(requests_.size()) : shape_ == Any ? 1 : completed;
+  }
   bool finishOne(int index, const MPI_Status *status);
   [[gnu::noinline]] void finishAfterError(int result, int completed, const int *indices,
                                           const MPI_Status *statuses);

@@ -5,6 +5,7 @@
 #include "runtime/usage/PendingBuffers.h"
 #include "runtime/wrappers/ArgumentFaults.h"
 #include "runtime/wrappers/ControlArguments.h"
+#include "runtime/wrappers/DigestedCalls.h"
 #include "runtime/wrappers/NewHandles.h"
 
 #include "runtime/wrappers/ControlCollectives.h"
@@ -60,15 +61,18 @@ int runNumbered(const Intercepted &intercepted, const Arguments &arguments, Comm
   Signature signature(intercepted.call, comm.members);
   signature.call.path = capturePath(intercepted.caller);
   addSettings(signature, arguments, comm.members);
+  if (DigestLog::exists())
+    digestCollective(comm, signature.call, nullptr);
   CollectiveScope collective(comm, scope);
+  const bool waits = intercepted.mode() == Mode::Blocking && arguments.info.family != Family::Free;
   if (arguments.info.family == Family::Free)
     collective.free(signature);
-  else if (intercepted.mode() == Mode::Blocking)
-    collective.agree(signature, Wait::Added);
-  else
+  else if (!waits)
     collective.start(signature);
 
-  const int result = intercepted.callNative();
+  const auto callNative = [&] { return intercepted.callNative(); };
+  const int result =
+      waits ? collective.run(signature, Wait::Added, nullptr, callNative) : callNative();
   if (result != MPI_SUCCESS)
     return result;
   followNewHandle(arguments, &comm, signature.call.number);
@@ -118,9 +122,11 @@ int runBarrier(const Intercepted &intercepted) {
     return runUnfollowed(intercepted, scope, handle);
   Signature signature(Call::Barrier, comm->members);
   signature.call.path = capturePath(intercepted.caller);
-  CollectiveScope collective(*comm, scope);
-  collective.agree(signature, Wait::Needed);
-  return intercepted.callNative();
+  if (DigestLog::exists()) [[unlikely]]
+    digestCollective(*comm, signature.call, nullptr);
+  return CollectiveScope(*comm, scope).run(signature, Wait::Needed, nullptr, [&] {
+    return intercepted.callNative();
+  });
 }
 
 } // namespace mpilint::wrappers

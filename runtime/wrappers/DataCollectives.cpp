@@ -5,6 +5,7 @@
 #include "runtime/reductions/Reduce.h"
 #include "runtime/usage/PendingBuffers.h"
 #include "runtime/wrappers/ArgumentFaults.h"
+#include "runtime/wrappers/DigestedCalls.h"
 
 #include "runtime/wrappers/DataCollectives.h"
 
@@ -87,18 +88,17 @@ int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &c
       comm.members.size() > 1 &&
       reduceReproducibly(comm, collective, signature, reductionOf(TheFamily, intercepted, data)))
     return MPI_SUCCESS;
-  if (TheFamily == Family::Allreduce && intercepted.mode() == Mode::Blocking &&
-      !comm.members.isInter() && data.recv.count * data.recv.facts.size != 0) {
-    // No member can finish before all have begun, so this wait adds no way to deadlock.
-    collective.agree(signature, Wait::Needed);
-  } else if (intercepted.mode() == Mode::Blocking) {
-    const DataPairSearch<TheFamily> search(handle, data);
-    collective.agree(signature, Wait::Added,
-                     isComparedInPairs<TheFamily>(data) ? &search : nullptr);
-  } else {
+  if (intercepted.mode() != Mode::Blocking) {
     collective.start(signature);
+    return intercepted.callNative();
   }
-  return intercepted.callNative();
+  // No member can finish this one before all have begun, so the wait adds no way to deadlock.
+  const bool needsAll = TheFamily == Family::Allreduce && !comm.members.isInter() &&
+                        data.recv.count * data.recv.facts.size != 0;
+  const DataPairSearch<TheFamily> search(handle, data);
+  return collective.run(signature, needsAll ? Wait::Needed : Wait::Added,
+                        isComparedInPairs<TheFamily>(data) ? &search : nullptr,
+                        [&] { return intercepted.callNative(); });
 }
 
 template <Family TheFamily>
@@ -131,6 +131,9 @@ int runFamily(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
   std::unique_ptr<BufferAccess> access;
   if (PendingBuffers::exists()) [[unlikely]]
     access = checkBuffers(data, intercepted.call);
+  std::shared_ptr<const DigestedCall> digested;
+  if (DigestLog::exists()) [[unlikely]]
+    digested = digestCollective(*comm, signature.call, &data);
   CollectiveScope collective(*comm, scope);
   const int result =
       agreeAndRun<TheFamily>(intercepted, handle, *comm, collective, data, signature);
@@ -139,6 +142,8 @@ int runFamily(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
     if (access) [[unlikely]]
       PendingBuffers::get().begin(std::move(*access), path, intercepted.request);
   }
+  if (digested && result == MPI_SUCCESS) [[unlikely]]
+    endOrAwait(digested, intercepted.request, nullptr);
   return result;
 }
 

@@ -73,6 +73,8 @@ extern "C" void mpilint_label(const char *format, ...) {
   va_start(arguments, format);
   std::vsnprintf(label.data(), label.size(), format, arguments);
   va_end(arguments);
+  if (DigestLog::exists())
+    DigestLog::get().add({.kind = EventKind::Label}, bytesOfText(thisThread().label.view()));
 }
 
 MPILINT_IF_Mpi4(MPILINT_DEFINE, onCreateFromGroup, Comm_create_from_group, 5)

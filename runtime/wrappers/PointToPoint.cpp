@@ -4,6 +4,7 @@
 #include "runtime/failures/ErrorHandlers.h"
 #include "runtime/waiting/PendingReductions.h"
 #include "runtime/waiting/Polling.h"
+#include "runtime/wrappers/DigestedCalls.h"
 #include "runtime/wrappers/PolledMessages.h"
 #include "runtime/wrappers/ThoroughMessages.h"
 
@@ -150,13 +151,32 @@ int run(const Intercepted &intercepted, MessageCall &call, const Communicator &c
   return with({&one, 1});
 }
 
-[[gnu::cold, gnu::noinline]] int runThoroughly(Intercepted intercepted, const Communicator &comm) {
-  MessageCall call(intercepted.arguments);
-  BufferAccess access = checkMessage(call);
+int runThoroughly(const Intercepted &intercepted, MessageCall &call, const Communicator &comm) {
+  BufferAccess access = isThorough() ? checkMessage(call) : BufferAccess();
   const int result = run<true>(intercepted, call, comm);
-  if (result == MPI_SUCCESS && intercepted.request != nullptr)
+  if (isThorough() && result == MPI_SUCCESS && intercepted.request != nullptr)
     PendingBuffers::get().begin(std::move(access), capturePath(intercepted.caller),
                                 intercepted.request);
+  return result;
+}
+
+/// With check=2, or with digests.
+[[gnu::cold, gnu::noinline]] int runReadingBuffers(Intercepted intercepted,
+                                                   const Communicator *comm) {
+  MessageCall call(intercepted.arguments);
+  MPI_Status own;
+  if (DigestLog::exists() && call.status == MPI_STATUS_IGNORE)
+    intercepted.arguments.replace(Role::Status, call.status = &own);
+  const DigestedPointer digested =
+      DigestLog::exists() ? digestMessage(intercepted, call, comm) : nullptr;
+  const int result =
+      comm != nullptr ? runThoroughly(intercepted, call, *comm) : intercepted.callNative();
+  if (!digested || result != MPI_SUCCESS)
+    return result;
+  if (intercepted.arguments.info.family != Family::Probe)
+    endOrAwait(digested, intercepted.request, call.status);
+  else if (comm != nullptr && (call.flag == nullptr || *call.flag != 0))
+    digestProbe(intercepted, call, *comm);
   return result;
 }
 
@@ -167,9 +187,10 @@ int run(const Intercepted &intercepted, MessageCall &call, const Communicator &c
   if (isPoll)
     progressReductions();
   const Communicator *comm = call.sends || call.receives ? findCommunicator(call.comm) : nullptr;
-  const int result = comm == nullptr            ? intercepted.callNative()
-                     : PendingBuffers::exists() ? runThoroughly(intercepted, *comm)
-                                                : run<false>(intercepted, call, *comm);
+  const int result = PendingBuffers::exists() || DigestLog::exists()
+                         ? runReadingBuffers(intercepted, comm)
+                     : comm == nullptr ? intercepted.callNative()
+                                       : run<false>(intercepted, call, *comm);
   if (threadState.deferredError != 0) [[unlikely]]
     failWithDeferredError();
   return result;

@@ -8,6 +8,8 @@
 #include "runtime/waiting/PendingReductions.h"
 #include "runtime/waiting/Polling.h"
 #include "runtime/wrappers/Completion.h"
+#include "runtime/wrappers/DigestedCalls.h"
+#include "runtime/wrappers/ThoroughMessages.h"
 #include "runtime/wrappers/Wrap.h"
 
 namespace mpilint::wrappers {
@@ -73,6 +75,8 @@ template <class Invoked> int complete(const Invoked &invoked) {
       return result;
     }
   }
+  if (DigestLog::exists() && result == MPI_SUCCESS) [[unlikely]]
+    completion.digest(*completed, indices, statuses, invoked.caller);
   // A loop that polls may go on testing the requests that it has finished.
   if (completion.finish(result, *completed, indices, statuses) && info.family == Family::Test)
     ++thisThread().calls;
@@ -142,6 +146,11 @@ template <class Invoked> [[gnu::noinline]] int onStart(const Invoked &invoked) {
   Scratch<MPI_Request> handles(requests.size());
   std::ranges::copy(requests, handles.data());
   const std::uint64_t before = requestTable().now();
+  // A collective that works in place may change its data as soon as it starts.
+  for (std::size_t i = 0; DigestLog::exists() && i < requests.size(); ++i)
+    if (const TrackedRequest *entry = requestTable().find(requests[i], before);
+        entry != nullptr && entry->digested)
+      digestStart(*entry);
   const int result = invoked.callNative();
   for (std::size_t i = 0; i < requests.size() && result == MPI_SUCCESS; ++i) {
     if (Engine::exists())
@@ -155,6 +164,7 @@ template <class Invoked> [[gnu::noinline]] int onStart(const Invoked &invoked) {
       *moved.record = *entry->record;
       moved.type = entry->type;
       moved.senders = entry->senders;
+      moved.digested = entry->digested;
       moved.persistent = true;
       requestTable().settle(entry->handle, &requests[i], before,
                             [](TrackedRequest &) { return true; });
@@ -181,8 +191,10 @@ template <class Invoked> int onFree(const Invoked &invoked) {
     Engine::get().freePersistent(handle);
   if (PendingDuplicates::any())
     PendingDuplicates::get().forget({&handle, 1});
-  if (PendingBuffers::exists())
+  if (PendingBuffers::exists()) {
+    warnIfReceiving(handle, invoked.caller);
     PendingBuffers::get().free(handle);
+  }
   const std::uint64_t before = requestTable().now();
   const int result = invoked.callNative();
   if (result == MPI_SUCCESS)

@@ -4,6 +4,7 @@
 #include "runtime/base/FloatEnvironment.h"
 #include "runtime/reporting/Notice.h"
 #include "runtime/usage/Leftovers.h"
+#include "runtime/wrappers/DigestedCalls.h"
 
 namespace mpilint::wrappers {
 
@@ -24,6 +25,12 @@ Runtime::Runtime(Handshake handshake, const std::set<int> &threadsBeforeInit)
     reductions_.emplace();
   if (isThorough())
     pendingBuffers_.emplace();
+  if (!options().barrier)
+    lateChecks_.emplace();
+  if (!options().digests.empty()) {
+    digests_.emplace(handshake.digestFile);
+    requests_.needsStatuses = true;
+  }
   stalledThreads_.noteLibraryThreads(threadsBeforeInit);
   MPI_Comm parent = MPI_COMM_NULL;
   if (PMPI(Comm_get_parent)(&parent); parent != MPI_COMM_NULL)
@@ -54,6 +61,8 @@ void Runtime::stop() {
   Communicator &world = *findCommunicator(MPI_COMM_WORLD);
   Signature signature(Call::Finalize, world.members);
   signature.call.path = finalizePath_;
+  if (digests_)
+    digestCollective(world, signature.call, nullptr);
   CollectiveScope(world, scope).agree(signature, Wait::Needed);
   agreeOnAllCommunicators(world);
   if (reductions_)
@@ -66,6 +75,8 @@ void Runtime::stop() {
   stage = Stage::Off;
   JobRecord::close();
   watchdog_.stop();
+  if (digests_)
+    digests_->close();
   if (crashes_)
     crashes_->stop();
   privateWorld_.stop();

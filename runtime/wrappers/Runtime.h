@@ -2,11 +2,13 @@
 #pragma once
 
 #include "runtime/agreement/Communicators.h"
+#include "runtime/agreement/LateChecks.h"
 #include "runtime/agreement/PendingDuplicates.h"
 #include "runtime/failures/Crashes.h"
 #include "runtime/failures/ErrorHandlers.h"
 #include "runtime/failures/Exit.h"
 #include "runtime/library/Datatypes.h"
+#include "runtime/recorder/DigestLog.h"
 #include "runtime/recorder/LiveHandles.h"
 #include "runtime/reductions/Engine.h"
 #include "runtime/reporting/MpiChannel.h"
@@ -58,6 +60,8 @@ private:
   ThreadLevel threadLevel_;
   Epochs epochs_;
   std::optional<PendingBuffers> pendingBuffers_;
+  std::optional<LateChecks> lateChecks_;
+  std::optional<DigestLog> digests_;
 
   Caller finalizeCaller_;
   PathId finalizePath_ = 0;

@@ -4,6 +4,7 @@
 #include "runtime/base/Spelling.h"
 #include "runtime/library/PrivateWorld.h"
 #include "runtime/record/Incident.h"
+#include "runtime/recorder/DigestLog.h"
 #include "runtime/wrappers/LocalRanks.h"
 
 #include "runtime/wrappers/StartupHandshake.h"
@@ -68,6 +69,14 @@ Suppressions readSuppressions(const std::string &path) {
   return {*text, path};
 }
 
+void requireCompatible(const Options &options, const Suppressions &suppressions) {
+  if (!options.barrier && suppressions.mentions(IncidentKind::CollectiveMismatch))
+    throw OptionError("suppressions of collective-mismatch need barrier=1, since a mismatch that "
+                      "is found later has no stack to match");
+  if (!options.digests.empty() && options.check == 0)
+    throw OptionError("digests need check=1 or check=2");
+}
+
 std::string settingsText(const Options &options) {
   std::string text;
   for (const OptionDescription &option : describeOptions(options))
@@ -106,6 +115,12 @@ void stopOnAny(const std::string &problem, int rank, MPI_Comm world) {
 } // namespace
 
 Handshake shakeHands() {
+  int rank = 0;
+  int size = 0;
+  PMPI(Comm_rank)(MPI_COMM_WORLD, &rank);
+  PMPI(Comm_size)(MPI_COMM_WORLD, &size);
+
+  int digestFile = -1;
   std::string problem;
   Options options = parseOptions("");
   Suppressions suppressions;
@@ -113,13 +128,12 @@ Handshake shakeHands() {
     if (const char *text = std::getenv(optionsVariable))
       options = parseOptions(text);
     suppressions = readSuppressions(options.suppressions);
+    requireCompatible(options, suppressions);
+    if (!options.digests.empty())
+      digestFile = createDigestFile(options.digests, rank);
   } catch (const OptionError &error) {
     problem = error.what();
   }
-  int rank = 0;
-  int size = 0;
-  PMPI(Comm_rank)(MPI_COMM_WORLD, &rank);
-  PMPI(Comm_size)(MPI_COMM_WORLD, &size);
   MPI_Comm world = duplicateWorld(rank, options);
 
   // One reduction in the usual case. A bit that is both set and clear marks a difference.
@@ -133,7 +147,7 @@ Handshake shakeHands() {
     stopOnAny(problem, rank, world);
   if ((bits[0] & bits[1]) != 0)
     stopOnAny(differenceFromFirstRank(settings, rank, world), rank, world);
-  return {world, bits[3] == 0, std::move(options), std::move(suppressions)};
+  return {world, bits[3] == 0, std::move(options), std::move(suppressions), digestFile};
 }
 
 } // namespace mpilint::wrappers

@@ -12,6 +12,7 @@ struct Handshake {
   bool isOneNode; ///< If false, only MPI can tell which ranks share a node.
   Options options;
   Suppressions suppressions;
+  int digestFile; ///< New and empty, or below 0 if the options ask for none.
 };
 
 /// Collective. Ends the job with one message if some rank lacks the runtime, or has bad or

@@ -49,8 +49,20 @@ BufferAccess checkMessage(const MessageCall &call) {
   return access;
 }
 
+void warnIfReceiving(MPI_Request request, Caller caller) {
+  const TrackedRequest *entry = requestTable().find(request, UINT64_MAX);
+  if (entry == nullptr || entry->record->direction != Direction::Receive ||
+      entry->record->state != RequestState::Active || entry->record->cancelled != 0)
+    return;
+  const CallScope scope(Call::Request_free, caller);
+  warnJob({.kind = IncidentKind::InvalidArgument,
+           .text = fmt::format("rank {} frees a receive that it has not completed, and so cannot "
+                               "tell when its data has come",
+                               placement().rank)});
+}
+
 bool mayRelyOnBuffering(const Envelope &message) {
-  return callInfo(thisThread().current.call).base == Call::Send &&
+  return isThorough() && callInfo(thisThread().current.call).base == Call::Send &&
          message.direction == Direction::Send &&
          message.count * message.type.size <= longestBufferedMessage && !sendsStoppedWaiting &&
          !live().control->isReleased(everySend);

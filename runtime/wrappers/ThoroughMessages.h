@@ -9,6 +9,9 @@ namespace mpilint::wrappers {
 /// Warns of the current call's tags and buffers, and gives the memory that it touches.
 BufferAccess checkMessage(const MessageCall &call);
 
+/// For a request that the program is about to free.
+void warnIfReceiving(MPI_Request request, Caller caller);
+
 /// Whether to make the current call with `sendSynchronously`.
 bool mayRelyOnBuffering(const Envelope &message);
 

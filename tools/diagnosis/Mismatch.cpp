@@ -20,7 +20,7 @@ CollectiveKey placeOfTypeMismatch(const Snapshot &snapshot, CollectiveKey notice
   std::size_t bestAge = SIZE_MAX;
   for (const auto &[key, seen] : all)
     if (seen.typesDiffer && seen.age < bestAge && std::size_t(seen.first->call) < callCount &&
-        callInfo(seen.first->call).mode != Mode::Blocking) {
+        (callInfo(seen.first->call).mode != Mode::Blocking || snapshot.withoutBarrier)) {
       best = key;
       bestAge = seen.age;
     }

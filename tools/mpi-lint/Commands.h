@@ -10,6 +10,7 @@ int runCommand(const Invocation &invocation);
 int configCommand(const Invocation &invocation);
 int explainCommand(const Invocation &invocation);
 int reportCommand(const Invocation &invocation);
+int diffCommand(const Invocation &invocation);
 int statusCommand(const Invocation &invocation);
 
 /// Flags that put the runtime ahead of MPI, and keep it when the program's calls are all indirect.

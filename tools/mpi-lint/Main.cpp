@@ -29,6 +29,8 @@ int main(int argc, char **argv) {
       return statusCommand(invocation);
     if (invocation.command == "report")
       return reportCommand(invocation);
+    if (invocation.command == "diff")
+      return diffCommand(invocation);
     raiseStackLimit();
     Words command(argv, argv + argc);
     command[0] = install::checker();

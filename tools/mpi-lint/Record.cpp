@@ -1,4 +1,4 @@
-// `mpi-lint status` and `mpi-lint report`: a job's record, diagnosed.
+// `mpi-lint status`, `report` and `diff`: a job's record, diagnosed.
 #include "tools/attach/Describe.h"
 #include "tools/attach/Ranks.h"
 #include "tools/attach/Saved.h"
@@ -6,6 +6,7 @@
 #include "tools/diagnosis/Diagnose.h"
 #include "tools/diagnosis/Records.h"
 #include "tools/diagnosis/Text.h"
+#include "tools/diff/Compare.h"
 #include "tools/mpi-lint/Commands.h"
 #include "tools/output/Outcome.h"
 #include "tools/output/RunEvidence.h"
@@ -108,6 +109,19 @@ Report diagnoseSaved(const fs::path &path) {
 }
 
 } // namespace
+
+int diffCommand(const Invocation &invocation) {
+  const Report report =
+      diff::compareRuns(invocation.operands[0], invocation.operands[1], invocation.label);
+  if (report.problems.empty() && invocation.format == Format::Text) {
+    Words lines = report.gaps;
+    lines.insert(lines.begin(), report.job.state);
+    writeOutput(invocation.output, fmt::format("{}\n", fmt::join(lines, "\n")));
+  } else {
+    writeOutput(invocation.output, render(report, invocation));
+  }
+  return report.problems.empty() ? Clean : Findings;
+}
 
 int statusCommand(const Invocation &invocation) {
   std::string wanted = invocation.operands.empty() ? "" : invocation.operands.front();

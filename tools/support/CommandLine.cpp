@@ -222,7 +222,15 @@ void Definition::addRecordCommands() {
                   "The record (default: the latest in this folder or left on this node)")
       ->expected(1);
   addBaseline(report);
-  for (CLI::App *command : {&status, &report}) {
+
+  CLI::App &diff = addCommand(
+      "diff", "[OPTIONS] DIR1 DIR2", "Name the first call at which two runs differ",
+      "Make each run with MPILINT_OPTIONS=digests=DIR. A restart is compared with the original\n"
+      "from the restart's first MPILINT_LABEL.\n\n"
+      "Exit status: 0 equal, 1 different, 2 the runs cannot be compared.");
+  diff.add_option("DIR", result_.operands, "A folder of digests")->expected(2)->required();
+  addText(diff, "--from", "LABEL", result_.label, "Begin where each rank first sets that label");
+  for (CLI::App *command : {&status, &report, &diff}) {
     addOutput(*command);
     command->add_flag("--full", result_.full, "Show every stack and request; cut no list short");
   }

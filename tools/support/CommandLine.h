@@ -39,6 +39,7 @@ struct Invocation {
   bool verbose = false;
 
   std::string saveDir;
+  std::string label;
   bool attach = false;
   bool full = false;
 

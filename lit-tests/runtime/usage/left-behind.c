@@ -10,10 +10,10 @@ static int rank;
 static double buffer[64];
 
 // CHECK: mpi-lint: warning: a message was sent as MPI_FLOAT and received as MPI_INT [message-type-mismatch]
-// CHECK-NEXT: ranks 1-2 {{ *}}MPI_Send(to rank 0, tag 1) on MPI_COMM_WORLD, as MPI_FLOAT
-// CHECK-NEXT: otherType {{ *}}left-behind.c:[[#@LINE+7]]
-// CHECK: rank 0 {{ *}}MPI_Recv(from rank 1, tag 1) on MPI_COMM_WORLD, as MPI_INT
-// CHECK-NEXT: otherType {{ *}}left-behind.c:[[#@LINE+3]]
+// CHECK-NEXT: ranks 1-2 MPI_Send(to rank 0, tag 1) on MPI_COMM_WORLD, as MPI_FLOAT
+// CHECK-NEXT: otherType left-behind.c:[[#@LINE+7]]
+// CHECK: rank 0 MPI_Recv(from rank 1, tag 1) on MPI_COMM_WORLD, as MPI_INT
+// CHECK-NEXT: otherType left-behind.c:[[#@LINE+3]]
 static void otherType(void) {
   for (int i = 0; i < 2 && rank == 0; ++i)
     MPI_Recv(buffer, 8, MPI_INT, MPI_ANY_SOURCE, 1, WORLD, MPI_STATUS_IGNORE);
@@ -22,8 +22,8 @@ static void otherType(void) {
 }
 
 // CHECK: mpi-lint: warning: rank 1 never completed an MPI_Isend [unfinished-request]
-// CHECK-NEXT: rank 1 {{ *}}MPI_Isend(to rank 0, tag 2, 8 bytes)
-// CHECK-NEXT: droppedSends {{ *}}left-behind.c:[[#@LINE+6]]
+// CHECK-NEXT: rank 1 MPI_Isend(to rank 0, tag 2, 8 bytes)
+// CHECK-NEXT: droppedSends left-behind.c:[[#@LINE+6]]
 // CHECK: 5 in all from this place
 static void droppedSends(void) {
   MPI_Request request;
@@ -35,8 +35,8 @@ static void droppedSends(void) {
 }
 
 // CHECK: mpi-lint: warning: rank 2 sent a message that was never received [unreceived-message]
-// CHECK-NEXT: rank 2 {{ *}}MPI_Send(to rank 1, tag 3) on MPI_COMM_WORLD
-// CHECK-NEXT: oneTooMany {{ *}}left-behind.c:[[#@LINE+4]]
+// CHECK-NEXT: rank 2 MPI_Send(to rank 1, tag 3) on MPI_COMM_WORLD
+// CHECK-NEXT: oneTooMany left-behind.c:[[#@LINE+4]]
 static void oneTooMany(void) {
   if (rank == 2) {
     MPI_Send(buffer, 1, MPI_INT, 1, 3, WORLD);
@@ -48,7 +48,7 @@ static void oneTooMany(void) {
 
 // CHECK: mpi-lint: warning: ranks 0-2 never freed up to 1000 datatypes from one place [handle-leak]
 // CHECK-NEXT: MPI_Type_contiguous, 1000 live
-// CHECK-NEXT: leaks {{ *}}left-behind.c:[[#@LINE+5]]
+// CHECK-NEXT: leaks left-behind.c:[[#@LINE+5]]
 static void leaks(void) {
   MPI_Datatype type;
   MPI_Comm few;

@@ -34,8 +34,8 @@ int main(int argc, char **argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
   MPI_Comm_rank(WORLD, &rank);
 
-  // TAG: mpi-lint: error: {{.*}} [mpi-error]
-  // TAG: tags from 0 to {{[0-9]{5,}}}
+  // TAG: mpi-lint: error: rank 0
+  // TAG-SAME: tags go from 0 to {{[0-9]+}}
   if (strcmp(argv[1], "tag") == 0 && rank == 0)
     MPI_Send(data, 1, MPI_INT, 1, -2147483000, WORLD);
 

@@ -1,5 +1,5 @@
 // What check=2 adds. The same program is silent by default.
-// RUN: %mpicc -g %s -o %t
+// RUN: %mpicc -g -w %s -o %t
 // RUN: %exits 0 %mpiexec -n 2 mpi-lint run %t | count 0
 // RUN: %exits 0 env MPILINT_OPTIONS=check=2:device_buffers=no %mpiexec -n 2 mpi-lint run %t \
 // RUN:   | FileCheck %s --implicit-check-not=mpi-lint:
@@ -21,8 +21,8 @@ static void changedSend(void) {
 }
 
 // CHECK: mpi-lint: warning: rank 1 has MPI_Irecv write to memory that a pending MPI_Irecv still writes to [buffer-in-use]
-// CHECK: thorough.c:[[#@LINE+8]]
-// CHECK: thorough.c:[[#@LINE+6]]
+// CHECK: thorough.c:[[#@LINE+7]]
+// CHECK: thorough.c:[[#@LINE+7]]
 static void overlappingReceives(void) {
   MPI_Request requests[2];
   for (int i = 0; i < 2 && rank == 0; ++i)
@@ -34,10 +34,10 @@ static void overlappingReceives(void) {
   }
 }
 
-// CHECK: mpi-lint: warning: rank 1 changed or freed the buffer of an MPI_Ibcast before that was complete [buffer-in-use]
+// CHECK: mpi-lint: warning: rank 1 changed or freed the buffer of an MPI_Iallreduce before that was complete [buffer-in-use]
 static void changedCollective(void) {
   MPI_Request request;
-  MPI_Ibcast(data, 4, MPI_INT, 1, WORLD, &request);
+  MPI_Iallreduce(data, data + 8, 4, MPI_INT, MPI_SUM, WORLD, &request);
   if (rank == 1)
     ++data[0];
   MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -82,7 +82,7 @@ static void legalBuffers(void) {
 }
 
 // CHECK: mpi-lint: warning: {{.*}} [relies-on-buffering]
-// CHECK: bothSendFirst {{ *}}thorough.c:[[#@LINE+3]]
+// CHECK: bothSendFirst thorough.c:[[#@LINE+3]]
 static void bothSendFirst(void) {
   int sent = 70 + rank;
   MPI_Send(&sent, 1, MPI_INT, 1 - rank, 4, WORLD);
@@ -92,8 +92,17 @@ static void bothSendFirst(void) {
     MPI_Abort(WORLD, 1);
 }
 
+// CHECK: mpi-lint: warning: rank 1 frees a receive that it has not completed{{.*}} [invalid-argument]
+static void freedReceive(void) {
+  MPI_Request request;
+  if (rank == 0)
+    return (void)MPI_Ssend(data, 1, MPI_INT, 1, 5, WORLD);
+  MPI_Irecv(data + 40, 1, MPI_INT, 0, 5, WORLD, &request);
+  MPI_Request_free(&request);
+}
+
 // CHECK: mpi-lint: warning: ranks 0-1 never freed 1 group from one place [handle-leak]
-// CHECK: oneHandle {{ *}}thorough.c:[[#@LINE+3]]
+// CHECK: oneHandle thorough.c:[[#@LINE+3]]
 static void oneHandle(void) {
   MPI_Group group;
   MPI_Comm_group(WORLD, &group);
@@ -101,7 +110,8 @@ static void oneHandle(void) {
 
 int main(int argc, char **argv) {
   void (*const parts[])(void) = {changedSend, overlappingReceives, changedCollective, changedPut,
-                                 largeTag,    legalBuffers,        bothSendFirst,     oneHandle};
+                                 largeTag,    legalBuffers,        bothSendFirst,     freedReceive,
+                                 oneHandle};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
   for (unsigned i = 0; i < sizeof parts / sizeof *parts; ++i) {

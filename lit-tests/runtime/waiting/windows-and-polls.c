@@ -5,14 +5,15 @@
 // RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t status | FileCheck %s --check-prefix=EACH
 // RUN: export MPILINT_OPTIONS=timeout=40:on_timeout=abort
 // RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t wait | FileCheck %s --check-prefix=WAIT
-// RUN: %exits 0 %mpiexec -n 2 mpi-lint run %t idle | FileCheck %s --check-prefix=IDLE
-// RUN: export MPILINT_OPTIONS=timeout=3:on_timeout=abort
+// RUN: %mpiexec -n 2 mpi-lint run %t idle > log 2>&1 && FileCheck %s --check-prefix=IDLE < log
+// RUN: export MPILINT_OPTIONS=timeout=5:on_timeout=abort
 // RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t lock | FileCheck %s --check-prefix=LOCK
 // clang-format off
 #include <mpi.h>
 #include <pthread.h>
-#include <stdio.h>
+#include <semaphore.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,7 +35,8 @@ static void pollEach(int byStatus) {
 }
 
 // LOCK: mpi-lint: error:
-// LOCK: rank 0 holds {{.*}} windows-and-polls.c:[[#@LINE+3]]
+// LOCK: Rank 1 waits for a lock on rank 0's part of the window, which rank 0 holds:
+// LOCK-NEXT: it called MPI_Win_lock at windows-and-polls.c:[[#@LINE+3]]
 static void lockKept(MPI_Win window) {
   if (rank == 0) {
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
@@ -62,27 +64,43 @@ static void neverStarted(MPI_Win window) {
   MPI_Barrier(WORLD);
 }
 
-static void *sleeper(void *mutex) { return pthread_mutex_lock(mutex), NULL; }
+// The thread looks idle, but something outside the process wakes it and it ends the wait.
+static void *sleeper(void *semaphore) {
+  while (sem_wait(semaphore) != 0) {
+  }
+  return MPI_Send(data, 1, MPI_INT, 1 - rank, 0, WORLD), NULL;
+}
 
-// IDLE: mpi-lint: warning: {{.*}} [likely-deadlock]
-static void besideIdleThread(void) {
-  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static void wakeOnceWarned(sem_t *semaphore, pid_t parent) {
+  for (struct stat log; getppid() == parent && (stat("log", &log) != 0 || log.st_size == 0);)
+    usleep(20000);
+  sem_post(semaphore);
+  _exit(0);
+}
+
+// IDLE: mpi-lint: warning: this looks like a deadlock of ranks 0-1 [likely-deadlock]
+static void besideIdleThread(sem_t *semaphore) {
   pthread_t thread;
-  pthread_mutex_lock(&mutex);
-  pthread_create(&thread, NULL, sleeper, &mutex);
-  MPI_Recv(data, 1, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+  pthread_create(&thread, NULL, sleeper, semaphore);
+  MPI_Recv(data + 1, 1, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+  pthread_join(thread, NULL);
 }
 
 int main(int argc, char **argv) {
   const int isIdle = strcmp(argv[1], "idle") == 0;
   int level, *memory;
   MPI_Win window;
+  sem_t *semaphore = mmap(NULL, sizeof *semaphore, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  sem_init(semaphore, 1, 0);
+  const pid_t self = getpid();
+  if (isIdle && fork() == 0)
+    wakeOnceWarned(semaphore, self);
   MPI_Init_thread(&argc, &argv, isIdle ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
   MPI_Comm_rank(WORLD, &rank);
-  MPI_Win_allocate(16, 4, MPI_INFO_NULL, WORLD, &memory, &window);
   if (isIdle)
-    besideIdleThread();
-  else if (strcmp(argv[1], "lock") == 0)
+    return besideIdleThread(semaphore), MPI_Finalize();
+  MPI_Win_allocate(16, 4, MPI_INFO_NULL, WORLD, &memory, &window);
+  if (strcmp(argv[1], "lock") == 0)
     lockKept(window);
   else if (strcmp(argv[1], "wait") == 0)
     neverStarted(window);

@@ -1,0 +1,171 @@
+#include "tools/diff/Alignment.h"
+
+#include <list>
+#include <map>
+
+namespace mpilint::diff {
+namespace {
+
+/// How far a run may be ahead of the other within a channel. It bounds the memory.
+constexpr std::size_t mostUnpaired = 1 << 17;
+
+using Channel = std::tuple<EventKind, std::uint64_t, std::int32_t, std::int32_t>;
+
+bool haveEqualCalls(const Event &first, const Event &second) {
+  return callInfo(first.call).base == callInfo(second.call).base && first.peer == second.peer &&
+         first.tag == second.tag;
+}
+
+bool areEqual(const Event &first, const Event &second) {
+  return haveEqualCalls(first, second) && first.bytes == second.bytes &&
+         first.digest == second.digest;
+}
+
+class Aligner {
+public:
+  Aligner(const Runs &runs, int rank, std::function<void(const Event &, const Event &)> visit)
+      : logs_{runs[0].open(rank), runs[1].open(rank)}, visit_(std::move(visit)),
+        isRestart_(runs[0].start.has_value()) {}
+
+  RankComparison run() && {
+    std::array<bool, 2> hasMore{true, true};
+    std::array<Event, 2> events;
+    while ((hasMore[0] || hasMore[1]) && unpairedCount_ < mostUnpaired && !isSettled(hasMore)) {
+      for (const int side : {0, 1})
+        hasMore[side] = hasMore[side] && nextCall(side, events[side]);
+      if (hasMore[0]) {
+        time_ = events[0].time;
+        ++result_.compared;
+        result_.unread += events[0].isUnread;
+      }
+      if (hasMore[0] && hasMore[1] && unpairedCount_ == 0 &&
+          channelOf(events[0]) == channelOf(events[1]))
+        pair(events[0], events[1]);
+      else
+        for (const int side : {0, 1})
+          if (hasMore[side])
+            add(unpaired_, unpairedCount_, side, events[side]);
+      // Both have made the same calls, so what is left over is from probes that were repeated.
+      if ((unpairedCount_ == 0 && events[0].kind == EventKind::Input) ||
+          arrivalCount_ >= mostUnpaired) {
+        arrivals_.clear();
+        arrivalCount_ = 0;
+      }
+    }
+    addUnpaired(hasMore);
+    return std::move(result_);
+  }
+
+private:
+  struct Unpaired {
+    Event event;
+    int side;
+    std::int64_t time;
+  };
+  using Queues = std::map<Channel, std::list<Unpaired>>;
+
+  /// Whether nothing that is still to be read could be an earlier difference.
+  bool isSettled(std::array<bool, 2> hasMore) const {
+    return unpairedCount_ == 0 && (result_.difference || !hasMore[0] || !hasMore[1]);
+  }
+
+  Channel channelOf(const Event &event) const {
+    if (event.kind == EventKind::Arrival)
+      return {event.kind, static_cast<std::uint64_t>(event.call), 0, 0};
+    // An ID tells how many collectives came before, which a restart changes.
+    const std::uint64_t communicator = isRestart_ ? event.group : event.communicator;
+    if (event.kind == EventKind::Output && !isRestart_)
+      return {event.kind, communicator, static_cast<std::int32_t>(event.number), 0};
+    if (event.isCollective())
+      return {event.kind, communicator, 0, 0};
+    return {event.kind, communicator, event.peer, event.tag};
+  }
+
+  bool nextCall(int side, Event &event) {
+    while (logs_[side].next(event)) {
+      if (event.kind != EventKind::Arrival)
+        return true;
+      if (arrivalCount_ < mostUnpaired)
+        add(arrivals_, arrivalCount_, side, event);
+    }
+    return false;
+  }
+
+  void add(Queues &queues, std::size_t &count, int side, const Event &event) {
+    const auto queue = queues.try_emplace(channelOf(event)).first;
+    std::list<Unpaired> &waiting = queue->second;
+    if (waiting.empty() || waiting.front().side == side) {
+      waiting.push_back({event, side, time_});
+      ++count;
+      return;
+    }
+    const Event &other = waiting.front().event;
+    side == 0 ? pair(event, other) : pair(other, event);
+    waiting.pop_front();
+    --count;
+    if (waiting.empty())
+      queues.erase(queue);
+  }
+
+  void pair(const Event &first, const Event &second) {
+    if (visit_)
+      visit_(first, second);
+    if (first.kind == EventKind::Arrival)
+      result_.otherArrivals += haveEqualChoice(first, second) ? 0 : 1;
+    else if (!areEqual(first, second))
+      consider({{first, second}, first.time});
+  }
+
+  void consider(const EventPair &pair) {
+    if (!result_.difference || pair.index() < result_.difference->index())
+      result_.difference = pair;
+  }
+
+  /// An event is missing from a run only if that run's log goes on, or ends where the run did.
+  void addUnpaired(std::array<bool, 2> hasMore) {
+    std::array<bool, 2> isCut{};
+    for (const int side : {0, 1}) {
+      isCut[side] = !hasMore[side] && !logs_[side].whyCut().empty();
+      if (isCut[side])
+        result_.whyCut = logs_[side].whyCut();
+    }
+    for (const auto &[channel, waiting] : unpaired_) {
+      const Unpaired &oldest = waiting.front();
+      EventPair pair{{}, oldest.time};
+      pair.sides[oldest.side] = oldest.event;
+      if (!isCut[1 - oldest.side])
+        consider(pair);
+    }
+  }
+
+  std::array<Log, 2> logs_;
+  const std::function<void(const Event &, const Event &)> visit_;
+  const bool isRestart_;
+  Queues unpaired_;
+  Queues arrivals_;
+  std::size_t unpairedCount_ = 0;
+  std::size_t arrivalCount_ = 0;
+  std::int64_t time_ = 0;
+  RankComparison result_;
+};
+
+} // namespace
+
+std::uint64_t EventPair::index() const {
+  return std::min(any().index, sides[1] ? sides[1]->index : UINT64_MAX);
+}
+
+bool EventPair::callsDiffer() const {
+  return !sides[0] || !sides[1] || !haveEqualCalls(*sides[0], *sides[1]);
+}
+
+bool haveEqualChoice(const Event &first, const Event &second) {
+  return first.peer == second.peer && first.tag == second.tag && first.number == second.number;
+}
+
+RankComparison compareRank(const Runs &runs, int rank,
+                           const std::function<void(const Event &, const Event &)> &visit) {
+  return Aligner(runs, rank, visit).run();
+}
+
+} // namespace mpilint::diff

@@ -1,0 +1,94 @@
+#include "tools/diff/Compare.h"
+
+#include "runtime/record/NodeFile.h"
+#include "tools/diagnosis/Records.h"
+#include "tools/diff/Wording.h"
+#include "tools/support/Failure.h"
+
+namespace mpilint::diff {
+namespace {
+
+/// A restart's first label is one that the original sets later than its own first.
+std::optional<std::string> findRestartLabel(const Runs &runs) {
+  std::array<Log, 2> logs{runs[0].open(0), runs[1].open(0)};
+  if (!logs[0].nextLabel() || !logs[1].nextLabel() || logs[0].label() == logs[1].label())
+    return std::nullopt;
+  const std::array<std::string, 2> firsts{logs[0].label(), logs[1].label()};
+  for (const int original : {0, 1})
+    while (logs[original].nextLabel())
+      if (logs[original].label() == firsts[1 - original])
+        return firsts[1 - original];
+  return std::nullopt;
+}
+
+snapshot::Snapshot readPlaces(const Run &run, diagnosis::Report &report) {
+  try {
+    return diagnosis::readRecord(run.folder);
+  } catch (const diagnosis::RecordError &) {
+    report.gaps.push_back(fmt::format(
+        "The run in {} ended before it could save the names of its places.", run.folder.string()));
+    return {};
+  }
+}
+
+void describeEqualRuns(const Runs &runs, const std::vector<RankComparison> &ranks,
+                       diagnosis::Report &report) {
+  RankComparison all;
+  for (const RankComparison &rank : ranks) {
+    if (!rank.whyCut.empty())
+      throw Failure("the runs are equal as far as both logs go, but {}", rank.whyCut);
+    all.compared += rank.compared;
+    all.unread += rank.unread;
+    all.otherArrivals += rank.otherArrivals;
+  }
+  report.job.state = fmt::format("The runs are equal in all {} transfers on {} rank{}.",
+                                 all.compared, runs[0].ranks(), runs[0].ranks() == 1 ? "" : "s");
+  if (all.otherArrivals != 0)
+    report.gaps.emplace_back(
+        "Some messages arrived in another order, which changed no later data.");
+  if (all.unread != 0)
+    report.gaps.push_back(fmt::format(
+        "The data of {} transfers was not compared, because of their datatypes.", all.unread));
+}
+
+} // namespace
+
+diagnosis::Report compareRuns(const fs::path &first, const fs::path &second,
+                              const std::string &label) {
+  Runs runs{Run(first), Run(second)};
+  if (runs[0].ranks() != runs[1].ranks())
+    throw Failure("the runs cannot be compared: {} had {} ranks and {} had {}", first.string(),
+                  runs[0].ranks(), second.string(), runs[1].ranks());
+  // The logs keep only the start of a long label.
+  runs[0].start = runs[1].start =
+      label.empty() ? findRestartLabel(runs) : label.substr(0, mostExtraBytes - 1);
+
+  std::vector<RankComparison> ranks;
+  for (int rank = 0; rank < runs[0].ranks(); ++rank)
+    ranks.push_back(compareRank(runs, rank));
+
+  diagnosis::Report report;
+  if (runs[0].start)
+    report.gaps.push_back(
+        fmt::format("The runs were compared from the label '{}' on.", *runs[0].start));
+  const std::array records{readPlaces(runs[0], report), readPlaces(runs[1], report)};
+  report.job.id = jobName(records[0].job);
+  report.job.program = records[0].program;
+  report.job.library = records[0].library;
+  report.job.startedAt = records[0].startedAt;
+  report.job.ranks = runs[0].ranks();
+  report.job.nodes = records[0].nodeCount;
+  if (std::ranges::none_of(ranks, [](const auto &rank) { return rank.difference.has_value(); })) {
+    describeEqualRuns(runs, ranks, report);
+    return report;
+  }
+
+  diagnosis::SymbolizedSnapshot firstPlaces(records[0]);
+  diagnosis::SymbolizedSnapshot secondPlaces(records[1]);
+  report.problems = {explainOrigin(runs, {&firstPlaces, &secondPlaces}, findOrigin(runs, ranks))};
+  report.job.state = fmt::format("It differs from the run in {}.", second.string());
+  std::ranges::copy(firstPlaces.gaps(), std::back_inserter(report.gaps));
+  return report;
+}
+
+} // namespace mpilint::diff

@@ -1,0 +1,269 @@
+#include "tools/diff/Wording.h"
+
+#include "runtime/base/Spelling.h"
+#include "runtime/record/CallText.h"
+
+#include <fmt/format.h>
+
+namespace mpilint::diff {
+namespace {
+
+using diagnosis::Party;
+using diagnosis::Problem;
+using diagnosis::Stack;
+using diagnosis::SymbolizedSnapshot;
+
+/// An order of arrival that was harmless this often is taken to be so again. A sum in another order
+/// has the same bits now and then, but hardly so many times running.
+constexpr std::uint64_t harmlessTimesToClear = 8;
+
+template <class Number> std::string listOf(ByteView data) {
+  std::vector<Number> numbers;
+  forEachElement<Number>(data, [&](Number number) { numbers.push_back(number); });
+  return fmt::format("{}", fmt::join(numbers, ", "));
+}
+
+/// Empty unless the data is short, and of a type that numbers are usually kept in.
+std::string valuesOf(const Event &event) {
+  const std::string type = typeName(event.element);
+  const auto isOneOf = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, std::string_view(type).substr(type.find('_') + 1)) != 0;
+  };
+  if (isOneOf({"DOUBLE", "DOUBLE_PRECISION", "REAL8", "C_DOUBLE_COMPLEX", "CXX_DOUBLE_COMPLEX",
+               "DOUBLE_COMPLEX", "COMPLEX16"}))
+    return listOf<double>(event.data());
+  if (isOneOf({"FLOAT", "REAL", "REAL4", "C_FLOAT_COMPLEX", "CXX_FLOAT_COMPLEX", "COMPLEX",
+               "COMPLEX8"}))
+    return listOf<float>(event.data());
+  if (isOneOf({"LONG_DOUBLE"}))
+    return listOf<long double>(event.data());
+  if (isOneOf({"INT", "INTEGER", "INT32_T"}))
+    return listOf<std::int32_t>(event.data());
+  if (isOneOf({"LONG", "LONG_LONG", "LONG_LONG_INT", "INTEGER8", "INT64_T"}))
+    return listOf<std::int64_t>(event.data());
+  return "";
+}
+
+class Explanation {
+public:
+  Explanation(const Runs &runs, const std::array<SymbolizedSnapshot *, 2> &places,
+              const Origin &origin)
+      : runs_(runs), places_(places), origin_(origin), differing_(origin.difference.any()) {}
+
+  Problem problem() const {
+    const bool isOwnDoing = !differing_.isIncoming() || origin_.difference.callsDiffer();
+    const bool blamesArrival =
+        origin_.arrival && isOwnDoing && origin_.arrival->harmlessTimes < harmlessTimesToClear;
+    Problem problem = blamesArrival          ? arrivalOrder()
+                      : madeOtherCalls()     ? otherCalls()
+                      : isOwnDoing           ? otherInput()
+                      : isReductionByOrder() ? reductionOrder()
+                                             : changedOnTheWay();
+    if (origin_.arrival && isOwnDoing && !blamesArrival)
+      problem.remarks.push_back(
+          {fmt::format("Messages also arrived in another order at {}, but that had left this data "
+                       "equal {} times.",
+                       placeOf(origin_.arrival->sides[0]), origin_.arrival->harmlessTimes)});
+    if (!origin_.label.empty())
+      problem.remarks.push_back({fmt::format("Its last label was '{}'.", origin_.label)});
+    return problem;
+  }
+
+private:
+  std::string nameOf(int side) const { return runs_[side].folder.string(); }
+  const Stack &stackOf(const Event &event, int side = 0) const {
+    return places_[side]->stackAt({0, event.path});
+  }
+  std::string placeOf(const Event &event, int side = 0) const {
+    const std::string place = placeText(diagnosis::mainFrame(stackOf(event, side)));
+    return place.empty() ? std::string(callInfo(event.call).name) : place;
+  }
+
+  std::string callText(const Event &event, int side = 0) const {
+    const CallInfo &info = callInfo(event.call);
+    const std::string communicator = places_[side]->nameOf(event.communicator);
+    const bool endsElsewhere = event.isIncoming() && info.mode != Mode::Blocking;
+    const std::string name = fmt::format("{}{}", endsElsewhere ? "the end of " : "", info.name);
+    if (event.isCollective())
+      return fmt::format("{}, #{} on {}", name, event.number, communicator);
+    return fmt::format("{}({} rank {}, tag {}) on {}", name,
+                       event.kind == EventKind::Send ? "to" : "from", event.peer, event.tag,
+                       communicator);
+  }
+
+  Party party(std::string_view prefix, const Event &event, int side = 0) const {
+    return {.ranks = snapshot::RankSet({origin_.rank}),
+            .activity = fmt::format("{}{}", prefix, callText(event, side)),
+            .stack = stackOf(event, side)};
+  }
+
+  Party partyWithData(std::string_view prefix, const Event &shown) const {
+    Party made = party(prefix, shown);
+    const auto &sides = origin_.difference.sides;
+    for (const int side : {0, 1}) {
+      if (const std::string values = valuesOf(*sides[side]); !values.empty())
+        made.details.push_back(fmt::format("in {}: {}", nameOf(side), values));
+      else if (sides[0]->bytes != sides[1]->bytes)
+        made.details.push_back(fmt::format("in {}: {} bytes", nameOf(side), sides[side]->bytes));
+    }
+    return made;
+  }
+
+  /// Equal calls from different places count only within one build, and from the start of a run.
+  bool madeOtherCalls() const {
+    const auto &sides = origin_.difference.sides;
+    return origin_.difference.callsDiffer() ||
+           (!runs_[0].start && !differing_.isIncoming() && sides[0]->path != sides[1]->path &&
+            std::ranges::is_permutation(places_[0]->snapshot.modules,
+                                        places_[1]->snapshot.modules) &&
+            stackOf(*sides[0], 0) != stackOf(*sides[1], 1));
+  }
+
+  bool isReductionByOrder() const {
+    return differing_.kind == EventKind::Output && callInfo(differing_.call).isReduction();
+  }
+
+  void addWhatEachDid(Problem &problem) const {
+    for (const int side : {0, 1}) {
+      if (!origin_.instead[side])
+        continue;
+      const Event &event = *origin_.instead[side];
+      problem.parties.push_back(party(fmt::format("in {}: ", nameOf(side)), event, side));
+      if (const auto &other = origin_.instead[1 - side];
+          other && other->call == event.call && event.isCollective()) {
+        if (other->peer != event.peer)
+          problem.parties.back().details.push_back(fmt::format("with root {}", event.peer));
+        if (other->tag != event.tag)
+          problem.parties.back().details.push_back("with " +
+                                                   opName(static_cast<OpCode>(event.tag)));
+      }
+    }
+  }
+
+  Problem reductionOrder() const {
+    Problem problem{
+        .kind = IncidentKind::ReductionOrder,
+        .message = fmt::format("{} gave different results from equal inputs, so the order in "
+                               "which the MPI library combines them did it",
+                               callInfo(differing_.call).name),
+        .parties = {partyWithData("", origin_.input.value_or(differing_))},
+        .hint = "reproducible=ordered or reproducible=exact gives both runs the same bits"};
+    addDifferentSetups(problem);
+    return problem;
+  }
+
+  void addDifferentSetups(Problem &problem) const {
+    std::array<std::vector<std::string>, 2> setups;
+    for (const int side : {0, 1}) {
+      const snapshot::Snapshot &run = places_[side]->snapshot;
+      if (run.ranks.empty())
+        return;
+      setups[side] = {run.library,
+                      fmt::format("{} node{}", run.nodeCount, run.nodeCount == 1 ? "" : "s")};
+      for (const std::string_view setting : splitWords(*run.ranks.front().settings, "\n"))
+        setups[side].emplace_back(setting);
+    }
+    for (const int side : {0, 1}) {
+      std::vector<std::string> own = setups[side];
+      std::erase_if(own, [&](const std::string &item) {
+        return std::ranges::count(setups[1 - side], item) != 0;
+      });
+      if (!own.empty())
+        problem.remarks.push_back(
+            {fmt::format("Only {} had {}.", nameOf(side), fmt::join(own, ", "))});
+    }
+  }
+
+  Problem arrivalOrder() const {
+    const std::array<Event, 2> &choices = origin_.arrival->sides;
+    Party chooser{.ranks = snapshot::RankSet({origin_.rank}),
+                  .activity = std::string(callInfo(choices[0].call).name),
+                  .stack = stackOf(choices[0])};
+    const bool areOfPeers = choices[0].peer != choices[1].peer || choices[0].tag != choices[1].tag;
+    for (const int side : {0, 1}) {
+      const Event &choice = choices[side];
+      chooser.details.push_back(
+          areOfPeers && choice.communicator != 0 && choice.peer >= 0
+              ? fmt::format("in {} it took the message from rank {} with tag {}", nameOf(side),
+                            choice.peer, choice.tag)
+              : fmt::format("in {} it took request {}", nameOf(side), choice.number));
+    }
+    Problem problem{.kind = IncidentKind::ArrivalOrder,
+                    .message = fmt::format("messages reached rank {} in another order at {}, and "
+                                           "what it did next differed",
+                                           origin_.rank, placeOf(choices[0])),
+                    .parties = {chooser},
+                    .hint = "keep each message apart until all have come, then use them in the "
+                            "order of the ranks"};
+    if (madeOtherCalls())
+      addWhatEachDid(problem);
+    else
+      problem.parties.push_back(partyWithData("first passed other data to ", differing_));
+    problem.remarks.push_back({"All that it had received was equal. If its code does not depend on "
+                               "that order, the cause lies elsewhere in its code."});
+    return problem;
+  }
+
+  Problem otherInput() const {
+    Problem problem{
+        .kind = IncidentKind::InputDiffers,
+        .message = fmt::format("rank {} had received the same in both runs, but its input to {} "
+                               "differs, so the cause lies in its own code",
+                               origin_.rank, callInfo(differing_.call).name),
+        .parties = {partyWithData("", differing_)},
+        .hint = "look for memory that is not initialised, threads, clocks, random seeds and files"};
+    if (origin_.previous)
+      problem.parties.push_back(party("its last call before that: ", *origin_.previous));
+    problem.remarks.push_back(
+        {origin_.previous
+             ? fmt::format("The difference first shows between {} and {}.",
+                           placeOf(*origin_.previous), placeOf(differing_))
+             : fmt::format("The difference shows at {}, in its first call.", placeOf(differing_))});
+    if (origin_.previous && origin_.lastEqualThere)
+      problem.remarks.push_back({fmt::format(
+          "Data that no call carries may have changed sooner; this place was last equal {} "
+          "transfers earlier.",
+          differing_.index - origin_.lastEqualThere->index)});
+    if (const std::string type = typeName(differing_.element);
+        type == "MPI_BYTE" || type == "MPI_CHAR")
+      problem.remarks.push_back(
+          {"The data is sent as bytes, so the padding of a struct counts too."});
+    return problem;
+  }
+
+  Problem otherCalls() const {
+    Problem problem{.kind = IncidentKind::CallsDiffer,
+                    .message = fmt::format("rank {} had received the same in both runs, but then "
+                                           "made different calls",
+                                           origin_.rank),
+                    .hint = "look for a branch on a clock, a file, a setting or a random number"};
+    addWhatEachDid(problem);
+    if (origin_.previous)
+      problem.parties.push_back(party("its last call before that: ", *origin_.previous));
+    return problem;
+  }
+
+  Problem changedOnTheWay() const {
+    return {.kind = IncidentKind::InputDiffers,
+            .message = fmt::format("rank {} received other data in the two runs, though the same "
+                                   "was sent",
+                                   origin_.rank),
+            .parties = {partyWithData("", differing_)},
+            .hint =
+                "a buffer may have been used while a call on it was pending; check=2 finds that"};
+  }
+
+  const Runs &runs_;
+  const std::array<SymbolizedSnapshot *, 2> places_;
+  const Origin &origin_;
+  const Event &differing_;
+};
+
+} // namespace
+
+Problem explainOrigin(const Runs &runs, const std::array<SymbolizedSnapshot *, 2> &places,
+                      const Origin &origin) {
+  return Explanation(runs, places, origin).problem();
+}
+
+} // namespace mpilint::diff
