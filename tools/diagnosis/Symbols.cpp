@@ -35,10 +35,11 @@ std::string symbolText(const char *symbol) {
 
 std::string functionName(Dwarf_Die *die) {
   Dwarf_Attribute attribute;
-  if (const char *linkage =
-          dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)))
-    return symbolText(linkage);
   const char *name = dwarf_diename(die);
+  const char *linkage = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+  // Fortran adds an underscore to a procedure that is in no module.
+  if (linkage != nullptr && (name == nullptr || linkage != std::string(name) + '_'))
+    return symbolText(linkage);
   // A named class's operator has a linkage name.
   return name == nullptr ? "" : std::string_view(name) == "operator()" ? "(lambda)" : name;
 }
