@@ -175,8 +175,7 @@ protected:
     }
     if (settings_.predicts && !settings_.instruments)
       reportError(compiler,
-                  llvm::createStringError(
-                      "'predict' needs the instrumentation, which 'warnings-only' turns off"));
+                  failure("'predict' needs the instrumentation, which 'warnings-only' turns off"));
     return isHostUnit(compiler);
   }
 

@@ -1,10 +1,11 @@
-# Finds LLVM and Clang 19 or 22. Sets MPILINT_LLVM_{VERSION,BIN_DIR,LIB_DIR}, MPILINT_CLANG and
+# Finds LLVM and Clang 17 to 22. Sets MPILINT_LLVM_{VERSION,BIN_DIR,LIB_DIR}, MPILINT_CLANG and
 # MPILINT_CLANG_RESOURCE_DIR, and makes two targets: mpilint-clang-headers for code that Clang
 # loads, and mpilint-clang-libraries for executables.
 
-find_program(MPILINT_LLVM_CONFIG NAMES llvm-config-19 llvm-config-22 llvm-config NAMES_PER_DIR
+find_program(MPILINT_LLVM_CONFIG NAMES llvm-config-19 llvm-config-22 llvm-config-21
+  llvm-config-20 llvm-config-18 llvm-config-17 llvm-config NAMES_PER_DIR
   HINTS "${LLVM_DIR}/../../../bin" DOC "llvm-config of the LLVM to build the plugin for")
-set(advice "Install clang-19, libclang-19-dev and llvm-19-dev (or 22), or pass \
+set(advice "Install clang-19, libclang-19-dev and llvm-19-dev (or any of 17 to 22), or pass \
 -DMPILINT_LLVM_CONFIG=/path/to/llvm-config. -DMPILINT_RUNTIME_ONLY=ON builds without LLVM.")
 if(NOT MPILINT_LLVM_CONFIG)
   message(FATAL_ERROR "No llvm-config found. ${advice}")
@@ -19,7 +20,7 @@ set(MPILINT_CLANG "${MPILINT_LLVM_BIN_DIR}/clang")
 find_library(clang_library NAMES clang-cpp PATHS "${MPILINT_LLVM_LIB_DIR}" NO_DEFAULT_PATH NO_CACHE)
 find_library(llvm_library NAMES LLVM LLVM-${MPILINT_LLVM_VERSION} PATHS "${MPILINT_LLVM_LIB_DIR}"
   NO_DEFAULT_PATH NO_CACHE)
-if(MPILINT_LLVM_VERSION LESS 19 OR NOT EXISTS "${MPILINT_CLANG}" OR NOT clang_library
+if(MPILINT_LLVM_VERSION LESS 17 OR NOT EXISTS "${MPILINT_CLANG}" OR NOT clang_library
    OR NOT llvm_library OR NOT EXISTS "${include_dir}/clang/AST/AST.h")
   set(rejected "${MPILINT_LLVM_CONFIG}")
   unset(MPILINT_LLVM_CONFIG CACHE)

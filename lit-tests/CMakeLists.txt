@@ -1,6 +1,6 @@
 find_package(GTest QUIET)
 find_package(Python3 QUIET COMPONENTS Interpreter)
-file(GLOB llvm_prefixes /usr/lib/llvm-19 /usr/lib/llvm-22)
+file(GLOB llvm_prefixes /usr/lib/llvm-1[7-9] /usr/lib/llvm-2[0-9])
 list(TRANSFORM llvm_prefixes APPEND /bin)
 find_program(MPILINT_FILECHECK FileCheck HINTS ${MPILINT_LLVM_BIN_DIR} ${llvm_prefixes})
 cmake_path(GET MPILINT_FILECHECK PARENT_PATH test_tools_dir)

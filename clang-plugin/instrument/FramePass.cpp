@@ -67,8 +67,9 @@ std::uint32_t bufferSize(const CallBase &call, std::optional<std::size_t> positi
   options.EvalMode = ObjectSizeOpts::Mode::Max;
   options.NullIsUnknownSize = true;
   std::uint64_t size = 0;
-  const bool known = buffer->getType()->isPointerTy() &&
-                     getObjectSize(buffer, size, call.getDataLayout(), nullptr, options);
+  const bool known =
+      buffer->getType()->isPointerTy() &&
+      getObjectSize(buffer, size, call.getModule()->getDataLayout(), nullptr, options);
   return known && size <= UINT32_MAX ? size : 0;
 }
 

@@ -66,9 +66,9 @@ Value *GuardWriter::isSet(IRBuilderBase &builder, Type *type, Value *flag) {
 }
 
 void GuardWriter::splitBlocks() {
-  MDNode *seldom = MDBuilder(module.getContext()).createUnlikelyBranchWeights();
+  MDNode *seldom = MDBuilder(module.getContext()).createBranchWeights(1, 1 << 20);
   for (const auto &[condition, call] : std::exchange(conditional_, {})) {
-    Instruction *end = SplitBlockAndInsertIfThen(condition, call->getIterator(), false, seldom);
+    Instruction *end = SplitBlockAndInsertIfThen(condition, call, false, seldom);
     call->moveBefore(*end->getParent(), end->getIterator());
   }
 }

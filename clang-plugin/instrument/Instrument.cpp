@@ -7,6 +7,7 @@
 #include "clang-plugin/instrument/NullPointers.h"
 #include "clang-plugin/instrument/Reach.h"
 #include "clang-plugin/instrument/Survey.h"
+#include "clang-plugin/versions/Versions.h"
 
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -75,7 +76,7 @@ void instrument(clang::CompilerInstance &compiler, std::shared_ptr<const UnitKno
     if (ownsLocations)
       keepOnlyCrashLines(module, *state->survey, spentBytes);
   };
-  codeGen.PassBuilderCallbacks.emplace_back([=](llvm::PassBuilder &builder) {
+  versions::addPasses(codeGen, [=](llvm::PassBuilder &builder) {
     builder.registerPipelineStartEPCallback(
         [=](llvm::ModulePassManager &passes, auto...) { passes.addPass(Step{{}, before}); });
     builder.registerOptimizerLastEPCallback(

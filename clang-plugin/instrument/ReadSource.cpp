@@ -3,6 +3,7 @@
 
 #include "clang-plugin/lower/Symbols.h"
 #include "clang-plugin/project/Suppression.h"
+#include "clang-plugin/versions/Versions.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclFriend.h>
@@ -408,7 +409,7 @@ private:
 void readComments(const SourceManager &sources, const Project &project, SourceFacts &facts) {
   for (const auto &[file, content] :
        llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end())) {
-    SmallString<128> path(file.getName());
+    SmallString<128> path(versions::fileName(file));
     sources.getFileManager().makeAbsolutePath(path);
     llvm::sys::path::remove_dots(path, true);
     if (project.excludes(path.str()))
@@ -420,7 +421,7 @@ void readComments(const SourceManager &sources, const Project &project, SourceFa
     for (unsigned line = text.count('\n') + 1; line > 0; --line)
       for (const char *check : {"latent-divergence", "divergent-collective", "maybe-divergent"})
         if (comments.covers(line, check))
-          facts.ignoredLines.emplace(file.getName(), line);
+          facts.ignoredLines.emplace(versions::fileName(file), line);
   }
 }
 

@@ -15,14 +15,14 @@ using namespace llvm;
 namespace mpilint {
 namespace {
 
-std::string asNote(StringRef content, std::uint32_t type, endianness order) {
+std::string asNote(StringRef content, std::uint32_t type, bool isLittleEndian) {
   SmallVector<std::uint8_t> packed;
   compression::zlib::compress(arrayRefFromStringRef(content), packed);
   const StringRef owner(siteNoteOwner, std::strlen(siteNoteOwner) + 1);
   std::string note;
   raw_string_ostream out(note);
-  for (const std::size_t word : {owner.size(), packed.size() + 4, std::size_t{type}})
-    support::endian::write<std::uint32_t>(out, word, order);
+  for (const std::uint32_t word : {owner.size(), packed.size() + 4, std::size_t{type}})
+    TableWriter{out}.id(isLittleEndian ? word : byteswap(word));
   out << owner;
   TableWriter{out}.id(content.size());
   out << toStringRef(packed);
@@ -33,10 +33,8 @@ std::string asNote(StringRef content, std::uint32_t type, endianness order) {
 } // namespace
 
 std::size_t storeNote(Module &module, StringRef content, std::uint32_t type) {
-  const endianness order =
-      module.getDataLayout().isLittleEndian() ? endianness::little : endianness::big;
-  Constant *bytes =
-      ConstantDataArray::getString(module.getContext(), asNote(content, type, order), false);
+  const std::string text = asNote(content, type, module.getDataLayout().isLittleEndian());
+  Constant *bytes = ConstantDataArray::getString(module.getContext(), text, false);
   auto *note = new GlobalVariable(module, bytes->getType(), true, GlobalValue::PrivateLinkage,
                                   bytes, "mpilint.sites");
   note->setSection(siteNoteSection);

@@ -1,7 +1,7 @@
 // Stores a table in an ELF note of the module, and spells the names in it.
 #pragma once
 
-#include <llvm/Support/EndianStream.h>
+#include <llvm/Support/Endian.h>
 #include <llvm/Support/LEB128.h>
 
 namespace llvm {
@@ -16,7 +16,8 @@ struct TableWriter {
 
   void number(std::uint32_t value) { llvm::encodeULEB128(value, out); }
   void id(std::uint32_t value) {
-    llvm::support::endian::write(out, value, llvm::endianness::little);
+    const llvm::support::ulittle32_t little(value);
+    out.write(reinterpret_cast<const char *>(&little), sizeof little);
   }
   void text(const std::string &value) { out << value << '\0'; }
   template <class T> void count(const std::vector<T> &list) { number(list.size()); }

@@ -2,6 +2,7 @@
 #include "clang-plugin/instrument/Tracer.h"
 
 #include "clang-plugin/instrument/Reach.h"
+#include "clang-plugin/versions/Versions.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
@@ -192,7 +193,7 @@ bool Tracer::finds(Value *truth, Search &search) const {
   if (const auto *call = dyn_cast<CallBase>(source))
     return mayAnswer(*call, search.throughNumbers);
   if (auto *phi = dyn_cast<PHINode>(source); phi && phi->getType()->isIntegerTy(1))
-    return any_of(seq(phi->getNumIncomingValues()), [&](unsigned edge) {
+    return any_of(seq(0U, phi->getNumIncomingValues()), [&](unsigned edge) {
       const BranchInst *before = shortCircuitBefore(*phi, edge);
       return finds(phi->getIncomingValue(edge), search) ||
              (before && finds(before->getCondition(), search));
@@ -253,7 +254,7 @@ Tracer::Trace Tracer::traceComparison(Instruction &instruction) {
   Value *left = instruction.getOperand(0);
   Value *right = builder.getInt64(0);
   const auto wordAt = [&](Value *object, unsigned offset) {
-    const DataLayout &layout = function_.getDataLayout();
+    const DataLayout &layout = function_.getParent()->getDataLayout();
     Value *address = builder.CreateConstGEP1_32(builder.getInt8Ty(), object, offset);
     return builder.CreateZExt(builder.CreateLoad(builder.getIntPtrTy(layout), address), word);
   };
@@ -304,7 +305,7 @@ Tracer::Trace Tracer::traceCall(CallBase &call, Value *guard) {
     writer_.callHook(builder, isAsking, Hook::Ask, {askers});
   }
   AllocaInst *answer = newCompared();
-  builder.SetInsertPoint(*call.getInsertionPointAfterDef());
+  builder.SetInsertPoint(versions::pointAfter(call));
   storeCompared(builder, nothing(), *answer);
   writer_.callHook(builder,
                    guard ? isAsking : GuardWriter::isSet(builder, builder.getInt32Ty(), askers),
@@ -329,7 +330,7 @@ Tracer::Trace Tracer::traceLogical(PHINode &phi, Value *guard) {
     incoming.back() =
         choose(builder, builder.CreateICmpNE(operand, ifCutShort), earlier, nothing());
   }
-  IRBuilder<> builder(phi.getParent(), phi.getParent()->getFirstNonPHIIt());
+  IRBuilder<> builder(phi.getParent(), versions::firstAfterPhis(*phi.getParent()));
   Trace joined = nothing();
   for (unsigned i = 0; i < joined.size(); ++i) {
     PHINode *part = builder.CreatePHI(joined[i]->getType(), incoming.size());

@@ -1,5 +1,6 @@
 // Lowers calls, constructions and destructions.
 #include "clang-plugin/lower/FunctionLowering.h"
+#include "clang-plugin/versions/Versions.h"
 
 #include <clang/Basic/Builtins.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -85,8 +86,7 @@ ExprId FunctionLowering::lowerCall(const CallExpr &call, ExprId into) {
   const clang::Expr *object = nullptr;
   if (const auto *member = dyn_cast<CXXMemberCallExpr>(&call)) {
     object = member->getImplicitObjectArgument();
-  } else if (method && isa<CXXOperatorCallExpr>(call) &&
-             !method->isExplicitObjectMemberFunction()) {
+  } else if (method && isa<CXXOperatorCallExpr>(call) && !versions::hasExplicitThis(*method)) {
     object = arguments.front();
     arguments = arguments.drop_front();
   }
@@ -152,7 +152,7 @@ ExprId FunctionLowering::lowerConstruct(const CXXConstructExpr &expr, ExprId int
       return lower(made->getSubExpr(), into);
   const ExprId result = orTemporary(into);
   const ExprId object = expr.getType()->isArrayType() ? b_.item(result) : result;
-  const bool isBase = expr.getConstructionKind() != CXXConstructionKind::Complete;
+  const bool isBase = !versions::makesWholeObject(expr);
   if (copiesMembers(constructor) ||
       (isInStd(constructor) && constructor.isCopyOrMoveConstructor())) {
     b_.copy(object, place(expr.getArg(0)));

@@ -210,7 +210,8 @@ ExprId FunctionLowering::lowerList(QualType type, Arguments elements, const Fiel
   for (; classRecord && next < classRecord->getNumBases() && next < elements.size(); ++next)
     initialize(target, elements[next]);
   for (const FieldDecl *member : record->fields()) {
-    if (member->isUnnamedBitField() || (record->isUnion() && member != unionField))
+    if ((member->isBitField() && !member->getDeclName()) ||
+        (record->isUnion() && member != unionField))
       continue;
     if (next == elements.size())
       break;

@@ -1,5 +1,6 @@
 // Gives declarations, files and MPI's named constants an identity that holds across units.
 #include "clang-plugin/lower/Symbols.h"
+#include "clang-plugin/versions/Versions.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
@@ -210,7 +211,7 @@ SymbolId Symbols::function(const FunctionDecl &decl) {
   symbol.kind = Symbol::Kind::Function;
   symbol.name = qualifiedName(first);
   symbol.parameterCount = first.getNumParams();
-  symbol.abstract = first.isPureVirtual();
+  symbol.abstract = versions::isPureVirtual(first);
   symbol.standard = isStandard(first);
   symbol.key = symbol.standard ? keyFrom(symbol.name, symbol.parameterCount + 1)
                                : linkageKey(first, symbol.name);

@@ -32,8 +32,6 @@ constexpr std::array roleNames{
     "_",           "comm", "carries-comm", "must-agree", "uniform", "may-vary",  "rank-dependent",
     "thread-body", "rank", "in",           "in-out",     "first",   "new-object"};
 
-Error failure(const llvm::Twine &message) { return llvm::createStringError(message); }
-
 /// Removes and returns the text up to the first of `stops`.
 StringRef takeUntil(StringRef &text, StringRef stops = " \t") {
   const StringRef word = text.substr(0, text.find_first_of(stops));

@@ -4,6 +4,7 @@
 #include "clang-plugin/checks/SourceChecks.h"
 #include "clang-plugin/ir/UnitFile.h"
 #include "clang-plugin/lower/Lower.h"
+#include "clang-plugin/versions/Versions.h"
 #include "tools/check/Cache.h"
 #include "tools/support/Failure.h"
 #include "tools/support/Install.h"
@@ -39,7 +40,7 @@ public:
   void noteContents(const clang::SourceManager &sources) {
     for (auto entry = sources.fileinfo_begin(); entry != sources.fileinfo_end(); ++entry)
       if (auto contents = entry->second->getBufferDataIfLoaded())
-        dependencies.addFile(fs::absolute(entry->first.getName().str()), *contents);
+        dependencies.addFile(fs::absolute(versions::fileName(entry->first).str()), *contents);
   }
 
   Dependencies dependencies;

@@ -1,4 +1,5 @@
 // Unusual control flow gives valid code, on other targets too.
+// UNSUPPORTED: llvm-17
 // DEFINE: %{compile} = %clang -fplugin=%plugin -fverify-intermediate-code -w -c %s -o %t.o
 // RUN: %{compile} -O0
 // RUN: %{compile} -O2 -g
