@@ -7,7 +7,8 @@ set_source_files_properties(ReadSource.cpp PROPERTIES
   COMPILE_OPTIONS "-Wno-nonnull;-Wno-missing-field-initializers;$<$<NOT:$<CONFIG:Debug>>:-O1>")
 
 # Most of the time to compile these goes to LLVM's headers.
-set(guard_sources Colours.cpp GuardPass.cpp GuardWriter.cpp Regions.cpp TableNotes.cpp Tracer.cpp)
+set(guard_sources Colours.cpp GuardPass.cpp GuardWriter.cpp Influence.cpp Regions.cpp
+    TableNotes.cpp Tracer.cpp)
 target_sources(mpilint-instrument PRIVATE ${guard_sources})
 set_source_files_properties(${guard_sources} PROPERTIES UNITY_GROUP guards)
 set_target_properties(mpilint-instrument PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -7,6 +7,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/CommandLine.h>
+#include <map>
+#include <set>
 
 using namespace llvm;
 
@@ -17,6 +19,7 @@ namespace {
 constexpr std::size_t bytesPerInstruction = 4;
 constexpr std::size_t bytesPerRow = 6;
 constexpr std::size_t bytesPerFunction = 32;
+constexpr std::size_t bytesPerInlinedCall = 48;
 constexpr std::size_t bytesPerUnit = 200;
 constexpr std::size_t budgetPercent = 4;
 
@@ -24,19 +27,35 @@ constexpr std::size_t budgetPercent = 4;
 /// all but hides.
 constexpr std::size_t mostBytes = 2000;
 
+/// A call that was inlined. All is copied out, since the locations do not outlive their stripping.
+struct InlinedCall {
+  std::string callee;
+  DIFile *file = nullptr; ///< Of the call, like the line.
+  unsigned line = 0;
+  auto operator<=>(const InlinedCall &) const = default;
+};
+using InlinedCalls = std::vector<InlinedCall>; ///< Outermost first.
+
 /// From this instruction on, the function is at this line.
 struct Row {
   const Instruction *start = nullptr;
   DIFile *file = nullptr;
   unsigned line = 0;
+  InlinedCalls inlinedBy;
 };
 
 struct FunctionLines {
   Function *function = nullptr;
+  std::size_t bytes = 0;
   std::vector<Row> rows;
-
-  [[nodiscard]] std::size_t bytes() const { return bytesPerFunction + (bytesPerRow * rows.size()); }
 };
+
+std::size_t bytesOf(const std::vector<Row> &rows) {
+  std::set<InlinedCall> calls;
+  for (const Row &row : rows)
+    calls.insert(row.inlinedBy.begin(), row.inlinedBy.end());
+  return bytesPerFunction + (bytesPerRow * rows.size()) + (bytesPerInlinedCall * calls.size());
+}
 
 bool mayCrash(const Instruction &instruction) {
   if (const Value *address = getLoadStorePointerOperand(&instruction))
@@ -49,18 +68,34 @@ bool mayCrash(const Instruction &instruction) {
   return isa<CallBase, AtomicRMWInst, AtomicCmpXchgInst>(instruction);
 }
 
+const DILocation *ownPlace(const DILocation *place, const Survey &survey) {
+  while (place && survey.standard.contains(place->getScope()->getSubprogram()))
+    place = place->getInlinedAt();
+  return place;
+}
+
+InlinedCalls inlinedCallsOf(const DILocation *place, const Survey &survey) {
+  InlinedCalls calls;
+  while (const DILocation *caller = ownPlace(place->getInlinedAt(), survey)) {
+    const StringRef name = place->getScope()->getSubprogram()->getName();
+    calls.insert(calls.begin(), {name.take_until([](char c) { return c == '<'; }).str(),
+                                 caller->getFile(), caller->getLine()});
+    place = caller;
+  }
+  return calls;
+}
+
 std::vector<Row> rowsOf(const Function &function, const Survey &survey) {
   std::vector<Row> rows;
   for (const Instruction &instruction : instructions(function)) {
-    const DILocation *place = instruction.getDebugLoc();
-    if (!place || !mayCrash(instruction))
+    const DILocation *place =
+        mayCrash(instruction) ? ownPlace(instruction.getDebugLoc(), survey) : nullptr;
+    if (!place || place->getLine() == 0)
       continue;
-    while (place && survey.standard.contains(place->getScope()->getSubprogram()))
-      place = place->getInlinedAt();
-    if (place && place->getLine() != 0 &&
-        (rows.empty() || rows.back().line != place->getLine() ||
-         rows.back().file != place->getFile()))
-      rows.push_back({&instruction, place->getFile(), place->getLine()});
+    Row row{&instruction, place->getFile(), place->getLine(), inlinedCallsOf(place, survey)};
+    if (rows.empty() || rows.back().line != row.line || rows.back().file != row.file ||
+        rows.back().inlinedBy != row.inlinedBy)
+      rows.push_back(std::move(row));
   }
   return rows;
 }
@@ -71,7 +106,7 @@ std::vector<FunctionLines> chooseLines(Module &module, const Survey &survey, std
 
   for (Function &function : module)
     if (std::vector<Row> rows = rowsOf(function, survey); !rows.empty())
-      all.push_back({&function, std::move(rows)});
+      all.push_back({&function, bytesOf(rows), std::move(rows)});
 
   const Function *main = module.getFunction("main");
   const std::size_t share =
@@ -79,12 +114,11 @@ std::vector<FunctionLines> chooseLines(Module &module, const Survey &survey, std
   const std::size_t left = share - std::min(share, spent + bytesPerUnit);
   std::size_t budget = main && !main->isDeclaration() ? mostBytes : std::min(left, mostBytes);
   sort(all, [](const FunctionLines &a, const FunctionLines &b) {
-    return std::pair(a.rows.size(), a.function->getName()) <
-           std::pair(b.rows.size(), b.function->getName());
+    return std::pair(a.bytes, a.function->getName()) < std::pair(b.bytes, b.function->getName());
   });
   std::size_t count = 0;
-  for (; count < all.size() && all[count].bytes() <= budget; ++count)
-    budget -= all[count].bytes();
+  for (; count < all.size() && all[count].bytes <= budget; ++count)
+    budget -= all[count].bytes;
   all.resize(count);
   return all;
 }
@@ -95,19 +129,32 @@ void setBackEndDefault(StringRef name, StringRef value) {
     option->addOccurrence(0, name, value);
 }
 
-/// Without inlined scopes, which would cost more than the lines.
 void attach(const FunctionLines &lines, DIBuilder &builder) {
   const Row &first = lines.rows.front();
-  DISubprogram *source =
-      builder.createFunction(first.file, "", "", first.file, first.line,
-                             builder.createSubroutineType(builder.getOrCreateTypeArray({})),
-                             first.line, DINode::FlagZero, DISubprogram::SPFlagDefinition);
+  const auto newFunction = [&](StringRef name) {
+    return builder.createFunction(first.file, name, "", first.file, first.line,
+                                  builder.createSubroutineType(builder.getOrCreateTypeArray({})),
+                                  first.line, DINode::FlagZero, DISubprogram::SPFlagDefinition);
+  };
+  // Its symbol names it.
+  DISubprogram *source = newFunction("");
   lines.function->setSubprogram(source);
+  std::map<std::string, DISubprogram *> callees;
   const auto locationOf = [&](const Row &row) {
-    DILocalScope *scope = source;
-    if (row.file != first.file)
-      scope = builder.createLexicalBlockFile(source, row.file);
-    return DILocation::get(source->getContext(), row.line, 0, scope);
+    DISubprogram *function = source;
+    DILocation *caller = nullptr;
+    const auto at = [&](DIFile *file, unsigned line) {
+      DILocalScope *scope = function;
+      if (file != first.file)
+        scope = builder.createLexicalBlockFile(function, file);
+      return DILocation::get(source->getContext(), line, 0, scope, caller);
+    };
+    for (const InlinedCall &call : row.inlinedBy) {
+      caller = at(call.file, call.line);
+      DISubprogram *&callee = callees[call.callee];
+      function = callee = callee ? callee : newFunction(call.callee);
+    }
+    return at(row.file, row.line);
   };
   DILocation *place = locationOf(first);
   auto next = lines.rows.begin();

@@ -4,6 +4,7 @@
 
 #include "clang-plugin/instrument/Flow.h"
 #include "clang-plugin/instrument/Hooks.h"
+#include "clang-plugin/instrument/Influence.h"
 #include "clang-plugin/instrument/Reach.h"
 #include "clang-plugin/project/Names.h"
 
@@ -73,6 +74,12 @@ bool isThrow(const Instruction &instruction) {
   return callee && callee->getName() == "__cxa_throw";
 }
 
+FlagTag flagSetByArm(const BasicBlock &block) {
+  const BasicBlock *before = block.getSinglePredecessor();
+  const auto *branch = before ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
+  return branch && branch->isConditional() ? flagSetIn(block) : 0;
+}
+
 class FunctionSurvey {
 public:
   FunctionSurvey(Function &function, Unit &unit, Survey::Routine &routine)
@@ -102,15 +109,19 @@ public:
           condition && !isa<Constant>(condition) && instruction.getDebugLoc() &&
           !flow_.isCleanupSwitch(instruction))
         branches.push_back(&instruction);
+    argumentChoices_ = findArgumentChoices(collectiveCalls_, flow_);
     for (Instruction *branch : branches) {
       const Reach guarded = guarded_.lookup(branch);
       if (const std::optional<unsigned> exit = errorExitOf(*branch)) {
         if (guarded >= Reach::Likely)
           countErrorExit(*branch, *exit);
       } else if (!isHot(*branch->getParent()) && isWorthCounting(*branch, nearCollective)) {
-        count(*branch, *branch, conditionOf(*branch));
+        countOutcomes(*branch);
       }
     }
+    for (Instruction *branch : branches)
+      if (isa<BranchInst>(branch) && !isHot(*branch->getParent()))
+        countFlagsSet(*branch);
   }
 
   [[nodiscard]] bool isHot(const BasicBlock &block) const {
@@ -131,6 +142,8 @@ private:
     }
 
     raiseGuards(*call.getParent(), reach);
+    if (reach >= Reach::Likely)
+      collectiveCalls_.push_back(&call);
     if (reach >= Reach::Likely)
       for (const Loop *loop = loops_.getLoopFor(call.getParent()); loop;
            loop = loop->getParentLoop())
@@ -224,7 +237,7 @@ private:
 
   bool isWorthCounting(Instruction &branch, bool nearCollective) {
     const Reach guarded = guarded_.lookup(&branch);
-    if (guarded >= Reach::Likely)
+    if (guarded >= Reach::Likely || argumentChoices_.contains(&branch))
       return true;
     if (!nearCollective && guarded == Reach::Nothing)
       return false;
@@ -240,11 +253,33 @@ private:
   void countErrorExit(Instruction &branch, unsigned exit) {
     BasicBlock &error = *branch.getSuccessor(exit);
     routine_.branches[indexOf(branch)].flags |= Branch::ErrorExit;
-    count(branch, *error.getFirstInsertionPt(),
+    count(branch, indexOf(branch), *error.getFirstInsertionPt(),
           ConstantInt::getBool(branch.getContext(), exit == 0));
   }
 
-  void count(Instruction &branch, Instruction &before, Value *outcome) {
+  void countOutcomes(Instruction &branch) {
+    const unsigned index = indexOf(branch);
+    if (argumentChoices_.contains(&branch))
+      routine_.branches[index].flags |= Branch::ChoosesArgument;
+    routine_.branches[index].flags |= unsigned{flagReadBy(*conditionOf(branch))}
+                                      << Branch::tagShift;
+    count(branch, index, branch, conditionOf(branch));
+  }
+
+  /// An arm gets an entry of its own, which guards nothing.
+  void countFlagsSet(Instruction &branch) {
+    for (BasicBlock *arm : successors(&branch)) {
+      const unsigned tag = flagSetByArm(*arm);
+      if (tag == 0 || flow_.isErrorBlock(*arm))
+        continue;
+      routine_.branches.push_back(
+          {branch.getDebugLoc().getLine(), Branch::SetsFlag | (tag << Branch::tagShift), {}});
+      count(branch, routine_.branches.size() - 1, *arm->getFirstInsertionPt(),
+            ConstantInt::getTrue(branch.getContext()));
+    }
+  }
+
+  void count(Instruction &branch, unsigned index, Instruction &before, Value *outcome) {
     if (routine_.firstBranch == 0) {
       const DISubprogram &source = *function_.getSubprogram();
       const std::string identity = (routine_.symbol + sys::path::filename(source.getFilename()) +
@@ -253,7 +288,6 @@ private:
       // Never 0, however many branches follow.
       routine_.firstBranch = (static_cast<BranchId>(xxh3_64bits(identity)) >> 1) | 1;
     }
-    const unsigned index = indexOf(branch);
     routine_.branches[index].flags |= Branch::Counted;
     IRBuilder<> builder(&before);
     builder.SetCurrentDebugLocation(branch.getDebugLoc());
@@ -268,6 +302,8 @@ private:
   Flow flow_;
   LoopInfo loops_;
   DenseSet<const Loop *> collectiveLoops_;
+  SmallVector<CallBase *> collectiveCalls_;
+  DenseSet<const Instruction *> argumentChoices_;
   DenseMap<const Instruction *, Reach> guarded_; ///< The most that each branch decides on.
   DenseMap<const Instruction *, unsigned> indices_;
   SmallVector<Instruction *> unlinked_; ///< Branches whose own guards are still to be noted.
@@ -276,6 +312,12 @@ private:
 
 bool canThrow(const Function &function) {
   return !function.doesNotThrow() && any_of(instructions(function), isThrow);
+}
+
+/// One that the unit calls by name may be inlined into a kernel, where a count would cost much.
+bool setsFlagOutOfLine(const Function &function) {
+  return none_of(function.users(), [](const User *user) { return isa<CallBase>(user); }) &&
+         any_of(function, flagSetByArm);
 }
 
 class UnitSurvey {
@@ -293,7 +335,8 @@ public:
         continue;
       if (unit_.reach.of(function) >= Reach::Likely)
         nearCollective_.push_back(&function);
-      else if (unit_.reach.of(function) == Reach::Unknown || canThrow(function))
+      else if (unit_.reach.of(function) == Reach::Unknown || canThrow(function) ||
+               setsFlagOutOfLine(function))
         others.push_back(&function);
     }
     for (std::size_t i = 0; i < nearCollective_.size(); ++i) // It grows.

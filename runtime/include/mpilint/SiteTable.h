@@ -27,9 +27,13 @@ struct SiteTable {
       RankDependent = 2, ///< The static analysis says so.
       Loop = 4,          ///< It can end a loop.
       Switch = 8,
-      ErrorExit = 16,  ///< One way never returns, and only that way is counted.
-      LooksLocal = 32, ///< Its condition comes from something named like a rank.
+      ErrorExit = 16,       ///< One way never returns, and only that way is counted.
+      LooksLocal = 32,      ///< Its condition comes from something named like a rank.
+      ChoosesArgument = 64, ///< It decides a number that is passed on the way to a collective.
+      SetsFlag = 128,       ///< It stands for one arm, which sets a flag; only that is counted.
     };
+    /// Above this, `flags` holds a hash of the flag that the branch sets or else reads, or 0.
+    static constexpr unsigned tagShift = 16;
     std::uint32_t line = 0;
     std::uint32_t flags = 0;
     std::vector<Guard> guards;
