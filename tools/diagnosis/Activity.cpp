@@ -40,6 +40,18 @@ std::vector<const RequestRecord *> awaitedBy(const Waits &waits, Member member) 
   return awaited;
 }
 
+/// The other threads of a rank that crashed are only where they happened to be.
+bool hasFailed(const Snapshot &snapshot, Member member) {
+  if (member.rank->state != RankState::Crashed)
+    return false;
+  if (member.rank->threads.size() == 1)
+    return true;
+  const auto raised =
+      std::ranges::find(snapshot.incidents, member.rank->rank, &RaisedIncident::rank);
+  return raised != snapshot.incidents.end() ? raised->thread == member.thread->index
+                                            : !member.thread->unwound.empty();
+}
+
 std::string describeThread(SymbolizedSnapshot &places, const Waits &waits, Member member) {
   const ThreadSnapshot &thread = *member.thread;
   const std::string_view call = callInfo(thread.current.call).name;
@@ -51,7 +63,7 @@ std::string describeThread(SymbolizedSnapshot &places, const Waits &waits, Membe
   case RankState::Aborted:
     return thread.inCall() ? std::string(call) : "called MPI_Abort";
   case RankState::Crashed:
-    if (!thread.unwound.empty() || member.rank->threads.size() == 1)
+    if (hasFailed(places.snapshot, member))
       return thread.inCall() ? fmt::format("failed in {}", call) : "crashed";
     break;
   case RankState::Running:
@@ -139,6 +151,7 @@ ThreadGroup makeGroup(SymbolizedSnapshot &places, const Waits &waits, std::strin
   for (const Member member : group.members)
     group.party.ranks.add(member.rank->rank);
   const Member first = group.members.front();
+  group.party.failed = hasFailed(places.snapshot, first);
   if (first.rank->threads.size() > 1) {
     const bool sameThread = std::ranges::all_of(
         group.members, [&](Member member) { return member.thread->index == first.thread->index; });

@@ -6,6 +6,7 @@
 #include "tools/diagnosis/Mismatch.h"
 #include "tools/diagnosis/Overview.h"
 #include "tools/diagnosis/Parting.h"
+#include "tools/diagnosis/Timeline.h"
 
 #include <bit>
 #include <cstring>
@@ -51,12 +52,9 @@ bool isUnprovenDeadlock(IncidentKind kind) {
   return kind == IncidentKind::ReliesOnBuffering || kind == IncidentKind::LikelyDeadlock;
 }
 
-Problem explain(SnapshotAnalysis &analysis, RaisedIncident &raised, const Stuck &stuck,
-                const Report &report) {
+Problem explainSymptom(SnapshotAnalysis &analysis, RaisedIncident &raised, const Stuck &stuck,
+                       const Report &report) {
   const IncidentKind kind = raised.incident.kind;
-  if (kind == IncidentKind::CollectiveMismatch || kind == IncidentKind::TypeMismatch)
-    if (auto problem = explainMismatch(analysis.places, raised.incident))
-      return *problem;
   if (kind == IncidentKind::SlippedCollective)
     return explainSlip(analysis.places, raised.incident);
   if (kind == IncidentKind::FreeOrder)
@@ -89,7 +87,6 @@ Report diagnose(const Snapshot &snapshot) {
   Report report;
   report.job = summariseJob(analysis);
   report.waits = drawWaits(analysis, stuck);
-  report.timeline = drawTimeline(analysis);
   report.stacks = mergeStacks(analysis);
   report.requests = listRequests(analysis);
   report.absent = listAbsentRanks(analysis);
@@ -99,23 +96,25 @@ Report diagnose(const Snapshot &snapshot) {
   const IncidentKind kind = raised ? raised->incident.kind : IncidentKind::CollectiveMismatch;
   const bool isHang = kind == IncidentKind::Deadlock || kind == IncidentKind::LateRank;
   std::optional<Problem> cause;
-  if (raised && raised->fatal && (isHang || isCrash(kind)))
-    if (auto mismatch = findMismatch(snapshot))
-      if ((cause = explainMismatch(analysis.places, *mismatch))) {
-        explainParting(analysis.places, *mismatch, *cause);
-        report.problems.push_back(*cause);
-      }
+  if (raised && (kind == IncidentKind::CollectiveMismatch || kind == IncidentKind::TypeMismatch))
+    cause = explainMismatch(analysis, raised->incident);
+  else if (raised && raised->fatal && (isHang || isCrash(kind)))
+    if (const auto mismatch = findMismatch(snapshot))
+      cause = explainMismatch(analysis, *mismatch);
+  if (cause)
+    report.problems.push_back(*cause);
   if (kind == FinalAudit::kind) {
     report.problems =
         explainLeftovers(analysis, std::bit_cast<FinalAudit>(raised->incident.number));
-  } else if (raised && !(cause && isHang)) {
-    report.problems.push_back(explain(analysis, *raised, stuck, report));
+  } else if (raised && (!cause || isCrash(kind))) {
+    report.problems.push_back(explainSymptom(analysis, *raised, stuck, report));
     if (!cause)
-      explainParting(analysis.places, raised->incident, report.problems.back());
+      explainParting(analysis, raised->incident, report.problems.back());
   }
 
   for (Problem &problem : report.problems)
     explainInPythonTerms(snapshot, problem);
+  report.timelines = drawTimelines(analysis, report.problems);
 
   report.gaps = snapshot.gaps;
   noteMissingLines(report);

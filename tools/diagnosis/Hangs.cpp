@@ -1,5 +1,7 @@
 #include "tools/diagnosis/Hangs.h"
 
+#include "tools/diagnosis/PendingMessages.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unordered_set>
@@ -63,50 +65,15 @@ bool goes(const Link &link, Direction direction) {
   return request != nullptr && request->direction == direction && !request->isEpoch();
 }
 
-/// The one thing in which a message does not fit a receive, if there is just one.
-std::optional<std::string_view> soleDifference(const Unreceived &message, int receiver,
-                                               const RequestRecord &receive) {
-  std::vector<std::string_view> differences;
-  if (receive.peer != anyPeer && receive.peer != message.sender)
-    differences.emplace_back("source");
-  if (message.key.peer != receiver)
-    differences.emplace_back("destination");
-  if (receive.tag != anyTag && receive.tag != message.key.tag)
-    differences.emplace_back("tag");
-  if (receive.communicator != message.key.communicator)
-    differences.emplace_back("communicator");
-  return message.isExact() && differences.size() == 1 ? std::optional(differences[0])
-                                                      : std::nullopt;
-}
-
-bool explainNearMiss(SnapshotAnalysis &analysis, const std::vector<Link> &chain, Problem &problem) {
+/// The receives and probes at which the chain waits.
+std::vector<StuckReceive> receivesOf(SymbolizedSnapshot &places, const std::vector<Link> &chain) {
   constexpr std::size_t mostSearches = 8;
-  const Messages &messages = analysis.waits.messages();
-  for (const Link &link : std::span(chain).first(std::min(chain.size(), mostSearches))) {
-    if (!goes(link, Direction::Receive) && !goes(link, Direction::Probe))
-      continue;
-    const int receiver = link.waiter->rank->rank;
-    const RequestRecord &receive = *link.obstacle->request;
-    for (const auto candidates : {messages.to(receiver, receive.peer), messages.all()}) {
-      for (const Unreceived &message : candidates) {
-        const auto difference = soleDifference(message, receiver, receive);
-        if (!difference)
-          continue;
-        const StackFrame place = analysis.places.placeAt({message.sentAt});
-        problem.remarks.push_back({fmt::format(
-            "The pending message nearest to what rank {} expects has another {}:", receiver,
-            *difference)});
-        problem.remarks.push_back(
-            {fmt::format("from rank {} to rank {}, tag {}, on {}, sent{}", message.sender,
-                         message.key.peer, message.key.tag,
-                         analysis.places.nameOf(message.key.communicator), atPlace(place)),
-             1, place});
-        problem.hint = fmt::format("check the {} of the send and of the receive", *difference);
-        return true;
-      }
-    }
-  }
-  return false;
+  std::vector<StuckReceive> receives;
+  for (const Link &link : std::span(chain).first(std::min(chain.size(), mostSearches)))
+    if (goes(link, Direction::Receive) || goes(link, Direction::Probe))
+      receives.push_back(
+          {link.waiter->rank, link.obstacle->request, &places.stackOf(*link.waiter->thread)});
+  return receives;
 }
 
 bool explainEpochs(SnapshotAnalysis &analysis, const std::vector<Link> &chain, Problem &problem) {
@@ -159,16 +126,32 @@ bool explainFullPool(const std::vector<const Waiter *> &stuck, Problem &problem)
 
 void explainCycle(SnapshotAnalysis &analysis, const std::vector<Link> &chain, Problem &problem) {
   const Link &first = chain.front();
+  // From different places, a skipped call gives the same waits as a wrong order does.
+  const bool isOnePlace = std::ranges::all_of(chain, [&](const Link &link) {
+    return &analysis.places.stackOf(*link.waiter->thread) ==
+           &analysis.places.stackOf(*first.waiter->thread);
+  });
   if (chain.size() == 2 && collectiveOf(first) != 0 && collectiveOf(chain[1]) != 0 &&
       first.waiter->thread->current.call != Call::Finalize &&
       chain[1].waiter->thread->current.call != Call::Finalize) {
-    problem.remarks.push_back({fmt::format(
-        "Ranks {} and {} use two communicators in opposite order:", first.waiter->rank->rank,
-        first.next)});
+    if (!isOnePlace) {
+      problem.remarks.push_back({fmt::format(
+          "Ranks {} and {} wait for each other in collectives on different communicators.",
+          first.waiter->rank->rank, first.next)});
+      return;
+    }
+    problem.remarks.push_back(
+        {fmt::format("Ranks {} and {} use two communicators in opposite order:",
+                     first.waiter->rank->rank, first.next),
+         0,
+         {},
+         Remark::Kind::Pattern});
     for (const Link &link : chain)
       problem.remarks.push_back({fmt::format("rank {} begins with {}", link.waiter->rank->rank,
                                              analysis.places.nameOf(collectiveOf(link))),
-                                 1});
+                                 1,
+                                 {},
+                                 Remark::Kind::Pattern});
     problem.hint = "visit the communicators in the same order on all ranks";
     return;
   }
@@ -182,7 +165,8 @@ void explainCycle(SnapshotAnalysis &analysis, const std::vector<Link> &chain, Pr
       {fmt::format("Ranks wait in a cycle: {}{}.", cycle, first.waiter->rank->rank)});
 
   const auto all = [&](Direction direction) {
-    return std::ranges::all_of(chain, [&](const Link &link) { return goes(link, direction); });
+    return isOnePlace &&
+           std::ranges::all_of(chain, [&](const Link &link) { return goes(link, direction); });
   };
   if (all(Direction::Send))
     problem.hint = "each sends before it receives: use MPI_Sendrecv, or post the receives first";
@@ -212,9 +196,12 @@ void explainPattern(SnapshotAnalysis &analysis, const std::vector<const Waiter *
     }
   }
   explained |= explainEpochs(analysis, chain, problem);
-  explained |= explainNearMiss(analysis, chain, problem);
+  const std::vector<StuckReceive> receives = receivesOf(analysis.places, chain);
+  if (explainNearMiss(analysis, receives, problem))
+    return;
   if (!explained)
     explainCycle(analysis, chain, problem);
+  tellTraffic(analysis, receives, problem);
 }
 
 RankSet ranksOf(const std::vector<const Waiter *> &waiters) {

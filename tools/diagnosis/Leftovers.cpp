@@ -2,6 +2,7 @@
 
 #include "tools/diagnosis/Leaks.h"
 #include "tools/diagnosis/MessageTypes.h"
+#include "tools/diagnosis/PendingMessages.h"
 
 #include <fmt/format.h>
 
@@ -82,29 +83,6 @@ void addUnfinished(SnapshotAnalysis &analysis, std::vector<Problem> &problems) {
       problem.remarks.push_back({"MPI gave this request and a later one the same handle, so it may "
                                  "be the later one that was dropped."});
   }
-}
-
-/// Whether a receive that was never completed accounts for the message.
-bool hasPendingReceive(const RankSnapshot &receiver, const Unreceived &message) {
-  return std::ranges::any_of(receiver.requests, [&](const RequestRecord &receive) {
-    return receive.direction == Direction::Receive && receive.state == RequestState::Active &&
-           (receive.peer == anyPeer || receive.peer == message.sender) &&
-           message.mayHave(receive.communicator, receive.tag);
-  });
-}
-
-/// Messages of one key arrive in order, so those that are missing were sent last.
-const MessageUse *lastSendOf(const RankSnapshot &sender, const Unreceived &message) {
-  const auto mayHold = [&](const MessageUse &use) {
-    return use.direction == Direction::Send && use.key.peer == message.key.peer &&
-           (message.isExact() ? use.key == message.key : use.key.bucket() == message.key.bucket());
-  };
-  const MessageUse *last = nullptr;
-  for (const MessageUse &use : sender.messageUses)
-    if (mayHold(use) && (last == nullptr || std::pair(use.key.isBucket(), use.latest) >
-                                                std::pair(last->key.isBucket(), last->latest)))
-      last = &use;
-  return last;
 }
 
 void addUnreceived(SnapshotAnalysis &analysis, std::vector<Problem> &problems) {

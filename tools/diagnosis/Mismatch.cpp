@@ -1,7 +1,7 @@
 #include "tools/diagnosis/Mismatch.h"
 
 #include "runtime/record/CallText.h"
-#include "tools/diagnosis/PythonTerms.h"
+#include "tools/diagnosis/Parting.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -59,17 +59,41 @@ public:
     if (constexpr std::size_t shownInOrder = 4; problem.parties.size() > shownInOrder)
       std::ranges::stable_sort(problem.parties, {},
                                [](const Party &party) { return party.ranks.size(); });
-    if (callsDiffer()) {
-      problem.hint = "all members must make the same collectives in the same order: agree on the "
-                     "condition with an MPI_Allreduce, or move the call out of the branch";
-    } else {
-      problem.remarks.push_back({difference(isError)});
-      problem.hint = isError ? "compute the argument from values that all ranks share"
-                             : "this MPI tolerates it, but the standard does not allow it";
+    problem.mismatch = {key_.first, key_.second};
+    return problem;
+  }
+
+  /// Only now is it known whether the ranks are at one call, and so whether its arguments matter.
+  void addCause(Problem &problem, std::optional<Blame> blame) const {
+    const bool isError = problem.severity == Severity::Error;
+    const bool hasBranch = blame && blame->evidence != Blame::Evidence::Argument;
+    const bool isOutOfStep = callsDiffer() || problem.parting || hasBranch;
+    const std::string library = libraryCallsText(problem);
+    std::vector<Remark> first;
+    for (const std::string &text : {library, threadsText()})
+      if (!text.empty())
+        first.push_back({text});
+    if (!isOutOfStep || (!callsDiffer() && blame && blame->inArms))
+      first.push_back({difference(isError)});
+
+    if (isOutOfStep) {
+      if (!hasBranch && library.empty())
+        problem.hint = "all members must make the same collectives in the same order";
+    } else if (!isError) {
+      problem.hint = "this MPI tolerates it, but the standard does not allow it";
+    } else if (!isOnePlace() && !areRootAndRest()) {
+      first.push_back({"The calls come from different places, so they may not be meant for each "
+                       "other: one side may have skipped a call."});
+    } else if (library.empty()) {
+      // One line may start many such calls, and one that is out of turn looks just the same.
+      problem.hint = callInfo(sides_.begin()->second.call->call).mode == Mode::Blocking
+                         ? "compute the argument from values that all ranks share"
+                         : "all ranks must start nonblocking collectives in one order, and with "
+                           "matching arguments";
     }
     if (isError)
-      addAbsentees(problem);
-    return problem;
+      addAbsentees(first);
+    problem.remarks.insert(problem.remarks.begin(), first.begin(), first.end());
   }
 
 private:
@@ -101,6 +125,51 @@ private:
                     findObjectCall(*identity.second, identity.first).method);
     }
     return calls.size() > 1;
+  }
+
+  bool isOnePlace() const {
+    return std::ranges::all_of(sides_, [&](const auto &entry) {
+      return entry.first.second == sides_.begin()->first.second;
+    });
+  }
+
+  /// One rank against the rest, with one root, from two lines of one function.
+  bool areRootAndRest() const {
+    const auto &[one, first] = *sides_.begin();
+    const auto &[other, second] = *sides_.rbegin();
+    return sides_.size() == 2 && first.call->root != CollectiveCall::noRank &&
+           first.call->root == second.call->root &&
+           std::min(first.ranks.size(), second.ranks.size()) == 1 &&
+           areTwoLinesOfOneFunction(*one.second, *other.second);
+  }
+
+  /// Threads take their turns on a communicator in no fixed order, and no branch shows it.
+  std::string threadsText() const {
+    const Side &one = sides_.begin()->second;
+    const Side &other = sides_.rbegin()->second;
+    const auto [first, second] = std::minmax(
+        one, other, [](const Side &a, const Side &b) { return a.thread->index > b.thread->index; });
+    return first.thread->index == 0 || second.thread->index != 0
+               ? ""
+               : fmt::format(
+                     "The call is made by another thread on {}, and by the first thread on {}.",
+                     first.ranks.text(), second.ranks.text());
+  }
+
+  /// The MPI calls of a library mean little to its user, who made other calls.
+  static std::string libraryCallsText(const Problem &problem) {
+    constexpr std::size_t mostShown = 4;
+    std::map<std::string, RankSet> ranksOfCall;
+    for (const Party &party : problem.parties)
+      if (const StackFrame *call = libraryCall(party.stack); call && !call->function.empty())
+        ranksOfCall[call->function + atPlace(mainFrame(party.stack))].add(party.ranks);
+    std::vector<std::string> calls;
+    for (const auto &[call, ranks] : ranksOfCall)
+      if (calls.size() < mostShown)
+        calls.push_back(fmt::format("{} in {}", ranks.text(), call));
+    return calls.empty()
+               ? ""
+               : fmt::format("A library makes these MPI calls: {}.", fmt::join(calls, "; "));
   }
 
   /// The roles whose values are not the same on all ranks that use them.
@@ -161,7 +230,7 @@ private:
   }
 
   /// A call that does not wait can be found wrong before all members have come to it.
-  void addAbsentees(Problem &problem) const {
+  void addAbsentees(std::vector<Remark> &remarks) const {
     const CommunicatorSnapshot *comm = places_.snapshot.communicator(key_.first);
     if (!comm)
       return;
@@ -171,7 +240,7 @@ private:
       return !rank || rank->started(key_.first).value_or(key_.second) >= key_.second;
     });
     if (!absent.empty())
-      problem.remarks.push_back({fmt::format("Not yet there: {}.", RankSet(absent).text())});
+      remarks.push_back({fmt::format("Not yet there: {}.", RankSet(absent).text())});
   }
 
   SymbolizedSnapshot &places_;
@@ -184,7 +253,8 @@ private:
 
 } // namespace
 
-std::optional<Problem> explainMismatch(SymbolizedSnapshot &places, Incident &incident) {
+std::optional<Problem> explainMismatch(SnapshotAnalysis &analysis, Incident incident) {
+  SymbolizedSnapshot &places = analysis.places;
   std::optional<CollectiveKey> key;
   if (incident.kind == IncidentKind::TypeMismatch)
     key = placeOfTypeMismatch(places.snapshot, {incident.communicator, incident.number});
@@ -196,7 +266,9 @@ std::optional<Problem> explainMismatch(SymbolizedSnapshot &places, Incident &inc
   if (explanation.empty())
     return std::nullopt;
   std::tie(incident.communicator, incident.number) = *key;
-  return explanation.problem(incident.kind);
+  Problem problem = explanation.problem(incident.kind);
+  explanation.addCause(problem, explainParting(analysis, incident, problem));
+  return problem;
 }
 
 } // namespace mpilint::diagnosis

@@ -10,15 +10,6 @@ namespace mpilint::diagnosis {
 
 namespace {
 
-constexpr std::size_t mostGroups = 24;
-
-/// Keeps the smallest, which are the odd ones out, and the few largest, which show what is usual.
-template <class Item> void keepExtremes(std::vector<Item> &bySize) {
-  constexpr std::size_t largest = 4;
-  if (bySize.size() > mostGroups)
-    bySize.erase(bySize.begin() + (mostGroups - largest), bySize.end() - largest);
-}
-
 bool intersects(const RankSet &one, const RankSet &other) {
   const auto &ranges = other.ranges();
   return std::ranges::any_of(one.ranges(), [&](RankSet::Range range) {
@@ -75,7 +66,8 @@ JobSummary summariseJob(const SnapshotAnalysis &analysis) {
           snapshot.startedAt,
           snapshot.worldSize,
           snapshot.nodeCount,
-          snapshot.live ? stateOfLiveJob(analysis) : "The job has ended."};
+          snapshot.live ? stateOfLiveJob(analysis) : "The job has ended.",
+          snapshot.modules.empty() ? "" : snapshot.modules.front().path};
 }
 
 WaitGraph drawWaits(const SnapshotAnalysis &analysis, const std::vector<const Waiter *> &stuck) {
@@ -83,14 +75,14 @@ WaitGraph drawWaits(const SnapshotAnalysis &analysis, const std::vector<const Wa
   std::vector<const ThreadGroup *> groups;
   for (const ThreadGroup &group : analysis.groups)
     groups.push_back(&group);
-  keepExtremes(groups);
-
   WaitGraph graph;
+  graph.omitted = keepExtremes(groups);
   for (std::size_t from = 0; from < groups.size(); ++from) {
     const ThreadGroup &group = *groups[from];
     const Waiter *waiter = analysis.waits.find(*group.members[0].thread);
     graph.vertices.push_back({group.party.ranks, group.party.activity, mainFrame(group.party.stack),
-                              !group.awaited.empty(), isStuck.contains(waiter)});
+                              !group.awaited.empty(), isStuck.contains(waiter), group.party.failed,
+                              group.party.details});
     const bool anyOf = waiter != nullptr && (waiter->obstacles[0].anyRank ||
                                              (waiter->anyObstacle && waiter->obstacles.size() > 1));
     for (std::size_t to = 0; to < groups.size(); ++to)
@@ -99,52 +91,6 @@ WaitGraph drawWaits(const SnapshotAnalysis &analysis, const std::vector<const Wa
             {from, to, std::string(callInfo(group.members[0].thread->current.call).name), anyOf});
   }
   return graph;
-}
-
-std::vector<TimelineRow> drawTimeline(SnapshotAnalysis &analysis) {
-  constexpr std::size_t mostEvents = 16;
-  // Ranks on sibling communicators, or with other counts, share a row.
-  using Step = std::tuple<std::uint64_t, Call, PathId, Address>;
-  using Row = std::pair<RankSet, std::span<const HistoryEntry>>;
-  std::map<std::vector<Step>, Row> rowOfSteps;
-  std::unordered_map<const History *, Row *> rowOfHistory;
-  for (const RankSnapshot &rank : analysis.snapshot.ranks) {
-    for (const ThreadSnapshot &thread : rank.threads) {
-      if (thread.history->empty())
-        continue;
-      Row *&row = rowOfHistory[thread.history.get()];
-      if (row == nullptr) {
-        const auto last =
-            std::span(*thread.history).last(std::min(thread.history->size(), mostEvents));
-        std::vector<Step> steps;
-        for (const auto &[call, address] : last)
-          steps.emplace_back(call.number, call.call, call.path, address);
-        row = &rowOfSteps.try_emplace(std::move(steps), RankSet(), last).first->second;
-      }
-      row->first.add(rank.rank);
-    }
-  }
-  std::vector<Row> rows;
-  for (auto &entry : rowOfSteps)
-    rows.push_back(std::move(entry.second));
-  std::ranges::stable_sort(
-      rows, {}, [](const Row &row) { return std::pair(row.first.size(), row.first.front()); });
-  keepExtremes(rows);
-
-  std::map<std::pair<CommunicatorId, std::uint64_t>, std::set<std::pair<Call, PathId>>> ways;
-  for (const Row &row : rows)
-    for (const auto &[call, address] : row.second)
-      ways[{call.communicator, call.number}].emplace(call.call, call.path);
-  std::vector<TimelineRow> timeline;
-  for (const Row &row : rows) {
-    timeline.push_back({row.first, {}});
-    for (const auto &[call, address] : row.second)
-      timeline.back().events.push_back({analysis.places.nameOf(call.communicator), call.number,
-                                        std::string(callInfo(call.call).name),
-                                        analysis.places.placeAt({address, call.path}),
-                                        ways[{call.communicator, call.number}].size() > 1});
-  }
-  return timeline;
 }
 
 StackTree mergeStacks(const SnapshotAnalysis &analysis) {
@@ -196,25 +142,41 @@ std::vector<AbsentRank> listAbsentRanks(const SnapshotAnalysis &analysis) {
 }
 
 std::vector<PendingRequests> listRequests(SnapshotAnalysis &analysis) {
-  std::map<std::tuple<bool, Address, PathId, Call, Direction>, PendingRequests> alike;
+  constexpr std::size_t mostEnvelopes = 32;
+  using Origin = std::tuple<bool, bool, Address, PathId, Call, Direction>;
+  using Envelope = std::tuple<bool, CommunicatorId, int, int, std::int64_t, int>;
+  std::map<Origin, std::map<Envelope, PendingRequests>> all;
   for (const RankSnapshot &rank : analysis.snapshot.ranks) {
     for (const RequestRecord &request : rank.requests) {
-      if (request.state != RequestState::Active && request.state != RequestState::Failed)
+      const bool failed = request.state == RequestState::Failed;
+      if (request.state != RequestState::Active && !failed)
         continue;
-      const bool awaited = request.waiter != 0;
-      PendingRequests &entry = alike[{!awaited, request.startedAt.returnAddress,
-                                      request.startedAt.path, request.call, request.direction}];
+      const bool awaited = failed || request.waiter != 0;
+      auto &alike = all[{!failed, !awaited, request.startedAt.returnAddress, request.startedAt.path,
+                         request.call, request.direction}];
+      const Envelope envelope{false,       request.communicator, request.peer,
+                              request.tag, request.count,        request.elementSize};
+      const bool isOneOfMany = alike.size() >= mostEnvelopes && !alike.contains(envelope);
+      PendingRequests &entry = alike[isOneOfMany ? Envelope{true, 0, 0, 0, 0, 0} : envelope];
       if (entry.count++ == 0) {
-        entry.description = describeRequest(analysis.places, request);
+        entry.description = isOneOfMany ? fmt::format("{}, with other peers, tags or sizes",
+                                                      callInfo(request.call).name)
+                                        : describeRequest(analysis.places, request);
         entry.startedAt = analysis.places.placeAt(request.startedAt);
         entry.awaited = awaited;
+        entry.failed = failed;
       }
       entry.ranks.add(rank.rank);
     }
   }
   std::vector<PendingRequests> list;
-  for (auto &entry : alike)
-    list.push_back(std::move(entry.second));
+  for (auto &[origin, alike] : all) {
+    const std::ptrdiff_t first = std::ssize(list);
+    for (auto &[envelope, entry] : alike)
+      list.push_back(std::move(entry));
+    std::ranges::stable_sort(list.begin() + first, list.end(), {},
+                             [](const PendingRequests &entry) { return entry.ranks.front(); });
+  }
   return list;
 }
 

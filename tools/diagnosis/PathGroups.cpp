@@ -13,7 +13,8 @@ class PathGroupBuilder {
 public:
   explicit PathGroupBuilder(SymbolizedSnapshot &places) : places_(places) {}
 
-  void addArrival(int rank, std::size_t party, PathId path, const Trail *trail) {
+  void addArrival(int rank, std::size_t party, PathId path, const Trail *trail,
+                  const ThreadSnapshot *thread = nullptr) {
     const Stack *&stack = stacks_[path];
     if (stack == nullptr)
       stack = &places_.stackAt({0, path});
@@ -27,7 +28,7 @@ public:
       if (hasFrames)
         groups_.back().side.steps = framesOf(raw->second, places_.siteTables());
     }
-    join(groups_[entry->second], rank, trail);
+    join(groups_[entry->second], rank, trail, thread);
   }
 
   void addAbsent(int rank, std::size_t party, const ThreadSnapshot &thread) {
@@ -35,11 +36,15 @@ public:
     const auto [entry, added] =
         index_.try_emplace({party, false, reinterpret_cast<std::uintptr_t>(stack)}, groups_.size());
     if (added) {
-      const RankPath side{framesOf({thread.frames, 0}, places_.siteTables())};
+      RankPath side{framesOf({thread.frames, 0}, places_.siteTables())};
       const bool inMpi = thread.inCall() || thread.need == Need::Polling;
+      side.standing = !inMpi || places_.snapshot.rank(rank)->state != RankState::Running
+                          ? Standing::Elsewhere
+                      : thread.collective() != nullptr ? Standing::InCollective
+                                                       : Standing::Blocked;
       groups_.push_back({{}, stack, side, false, inMpi});
     }
-    join(groups_[entry->second], rank, thread.trail.get());
+    join(groups_[entry->second], rank, thread.trail.get(), &thread);
   }
 
   std::vector<PathGroup> finish() {
@@ -50,8 +55,11 @@ public:
   }
 
 private:
-  static void join(PathGroup &group, int rank, const Trail *trail) {
+  static void join(PathGroup &group, int rank, const Trail *trail, const ThreadSnapshot *thread) {
+    constexpr std::size_t mostSamples = 64;
     group.ranks.add(rank);
+    if (group.samples.size() < mostSamples)
+      group.samples.push_back({rank, trail, thread});
     if (group.side.trail == nullptr)
       group.side.trail = trail;
   }
@@ -94,6 +102,18 @@ Meeting findCollective(const Snapshot &snapshot, const Incident &incident,
 
 } // namespace
 
+std::array<const StackFrame *, 2> forkOf(const Stack &a, const Stack &b) {
+  const auto [inA, inB] = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+  if (inA == a.rend() || inB == b.rend() || (inA == a.rbegin() && inA->function != inB->function))
+    return {};
+  return {&*inA, &*inB};
+}
+
+bool areTwoLinesOfOneFunction(const Stack &a, const Stack &b) {
+  const auto [inA, inB] = forkOf(a, b);
+  return inA != nullptr && inA->function == inB->function && a.size() == b.size();
+}
+
 Meeting meetingAtFault(SymbolizedSnapshot &places, const Incident &incident,
                        const std::vector<Party> &parties) {
   const Snapshot &snapshot = places.snapshot;
@@ -114,7 +134,8 @@ Meeting meetingAtFault(SymbolizedSnapshot &places, const Incident &incident,
     if (rank == nullptr)
       continue;
     if (const RankSnapshot::Found found = rank->find(meeting.communicator, meeting.number))
-      groups.addArrival(worldRank, party, found.entry->call.path, found.thread->trail.get());
+      groups.addArrival(worldRank, party, found.entry->call.path, found.thread->trail.get(),
+                        found.thread);
     else if (const ThreadSnapshot *thread = expectedThread(*rank, meeting))
       groups.addAbsent(worldRank, party, *thread);
   }

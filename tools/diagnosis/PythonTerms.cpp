@@ -182,12 +182,8 @@ void explainInPythonTerms(const Snapshot &snapshot, Problem &problem) {
   });
   if (explainCollector(problem) || hidesMessages) {
     // Those speak of messages and of communicators that are not the script's to order.
-    std::erase_if(problem.remarks, [isDropping = false](const Remark &remark) mutable {
-      if (remark.depth == 0)
-        isDropping = remark.text.starts_with("The pending message") ||
-                     remark.text.ends_with("in opposite order:");
-      return isDropping;
-    });
+    std::erase_if(problem.remarks,
+                  [](const Remark &remark) { return remark.kind == Remark::Kind::Pattern; });
     if (hidesMessages && !problem.hint.empty() && !problem.hint.starts_with("make no"))
       problem.hint = "all members must make the same collectives in the same order";
   }

@@ -43,6 +43,31 @@ std::vector<fs::path> recordsIn(const fs::path &folder) {
   return files;
 }
 
+/// In a folder that all may write to, another user's entry must not stand in for ours.
+bool isPlanted(const fs::path &entry, const fs::path &folder) {
+  return ownerOf(entry) != geteuid() && ownerOf(entry) != ownerOf(folder / ".");
+}
+
+fs::file_time_type writtenAt(const fs::path &file) {
+  std::error_code error;
+  return fs::last_write_time(file, error);
+}
+
+/// Those that hold a record, the newest first.
+std::vector<fs::path> runFoldersIn(const fs::path &folder) {
+  std::multimap<fs::file_time_type, fs::path, std::greater<>> byTime;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+    if (entry->path().filename().native().starts_with(runFolderPrefix) &&
+        !isPlanted(entry->path(), folder))
+      if (const std::vector<fs::path> files = recordsIn(entry->path()); !files.empty())
+        byTime.emplace(writtenAt(files[0]), entry->path().lexically_normal());
+  std::vector<fs::path> folders;
+  for (const auto &[time, path] : byTime)
+    folders.push_back(path);
+  return folders;
+}
+
 Snapshot readFiles(const std::vector<fs::path> &files) {
   SnapshotBuilder builder;
   bool live = false;
@@ -119,35 +144,58 @@ Snapshot readRecord(const fs::path &path) {
   return readFiles(files);
 }
 
-Snapshot readLatestRecord(const fs::path &folder) {
-  std::vector<fs::path> newest;
-  fs::file_time_type newestTime = fs::file_time_type::min();
+fs::path resolveRunFolder(const fs::path &path) {
+  const std::vector<fs::path> folders = runFoldersIn(path);
+  if (folders.empty() || !recordsIn(path).empty())
+    return path;
+  if (folders.size() == 1)
+    return folders.front();
+  std::string list;
+  for (const fs::path &folder : folders)
+    list += "\n  " + folder.native();
+  throw RecordError(fmt::format("'{}' holds {} run folders; name one of them, the newest first:{}",
+                                path.native(), folders.size(), list));
+}
+
+FoundRecord readLatestRecord(const fs::path &folder) {
+  std::vector<fs::path> files = recordsIn(folder);
+  std::erase_if(files, [&](const fs::path &path) { return isPlanted(path, folder); });
+  fs::path place = folder;
+  if (const std::vector<fs::path> folders = runFoldersIn(folder);
+      !folders.empty() &&
+      (files.empty() || writtenAt(recordsIn(folders[0])[0]) > writtenAt(files[0]))) {
+    place = folders[0];
+    files = recordsIn(place);
+  }
+
+  // The node's shared memory does not tell in which folder a job ran, only where its program lies.
+  std::optional<FoundRecord> foreign;
   std::error_code error;
-  const auto consider = [&](const std::vector<fs::path> &files) {
-    if (!files.empty() && fs::last_write_time(files[0], error) > newestTime) {
-      newestTime = fs::last_write_time(files[0], error);
-      newest = files;
-    }
-  };
-  // In a folder that all may write to, another user's entry must not stand in for ours.
-  const auto isNotPlanted = [host = ownerOf(folder / ".")](const fs::path &path) {
-    return ownerOf(path) == geteuid() || ownerOf(path) == host;
-  };
-  std::vector<fs::path> loose = recordsIn(folder);
-  std::erase_if(loose, std::not_fn(isNotPlanted));
-  consider(loose);
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
-    if (entry->path().filename().native().starts_with(runFolderPrefix) &&
-        isNotPlanted(entry->path()))
-      consider(recordsIn(entry->path()));
-  for (const LocalJob &job : findLocalJobs())
-    if (!job.live)
-      consider(job.files);
-  if (newest.empty())
+  const std::string here = fs::canonical(folder, error) / "";
+  for (const LocalJob &job : findLocalJobs()) {
+    if (job.live || (!files.empty() && writtenAt(job.files[0]) <= writtenAt(files[0])))
+      continue;
+    FoundRecord left{readJob(job), job.files[0]};
+    if (!left.snapshot.modules.empty() && left.snapshot.modules[0].path.starts_with(here))
+      return left;
+    if (!foreign)
+      foreign = std::move(left);
+  }
+  if (!files.empty()) {
+    FoundRecord own{readFiles(files), place};
+    if (foreign && foreign->snapshot.job != own.snapshot.job)
+      own.snapshot.gaps.push_back(
+          fmt::format("A later job of '{}' has left a record on this node: mpi-lint report {}",
+                      foreign->snapshot.program, foreign->place.native()));
+    return own;
+  }
+  if (!foreign)
     throw RecordError(fmt::format("no record in '{}', and no job has left one on this node; for a "
                                   "job that is still running, use 'mpi-lint status'",
                                   folder.native()));
-  return readFiles(newest);
+  foreign->snapshot.gaps.emplace_back("This folder holds no record. This is the last one that a "
+                                      "job left on this node, and it may have run elsewhere.");
+  return std::move(*foreign);
 }
 
 } // namespace mpilint::diagnosis

@@ -41,7 +41,16 @@ void saveJob(const LocalJob &job, const std::filesystem::path &folder);
 /// Reads a run folder, or one node's file.
 Snapshot readRecord(const std::filesystem::path &path);
 
-/// The newest among the run folders in `folder` and the records that dead jobs left on this node.
-Snapshot readLatestRecord(const std::filesystem::path &folder);
+/// The one run folder that `path` holds, or else `path` itself. Throws if it holds several.
+std::filesystem::path resolveRunFolder(const std::filesystem::path &path);
+
+struct FoundRecord {
+  Snapshot snapshot;
+  std::filesystem::path place;
+};
+
+/// The newest among the run folders in `folder` and the records that its programs left on this
+/// node. Failing that, the newest that any dead job left there.
+FoundRecord readLatestRecord(const std::filesystem::path &folder);
 
 } // namespace mpilint::diagnosis

@@ -6,6 +6,7 @@
 #include "tools/diagnosis/Layer.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,21 +16,31 @@ struct StackFrame {
   std::string function; ///< Empty if unknown. "..." stands for frames that were not recorded.
   std::string file;     ///< The source path; or, if `line` is 0, "module+0xoffset" or nothing.
   int line = 0;
-  bool callsMpi4py = false; ///< A frame of a script, from which mpi4py made the MPI call.
+  bool callsMpi4py = false;   ///< A frame of a script, from which mpi4py made the MPI call.
+  bool inLibrary = false;     ///< Of an installed library or package, and so not the user's own.
+  bool sourceChanged = false; ///< The file is newer than the code that ran, so it is not quoted.
+  bool isLastCall = false;    ///< The function crashed on an unknown line, after the call on this.
+  std::string module{};       ///< The path of its program or library, if `line` is 0.
   auto operator<=>(const StackFrame &) const = default;
 };
 
 /// Innermost frame first, without the frames of MPI and of the runtime.
 using Stack = std::vector<StackFrame>;
 
-/// Of Python's standard library, or of an installed package.
-bool isInPythonPackage(const StackFrame &frame);
-
-/// The innermost frame that has a line and is no such package's; or else the innermost of all.
+/// The innermost of the user's own frames, preferably with a line; or else the innermost of all.
 StackFrame mainFrame(const Stack &stack);
+
+/// The outermost of the library frames above the main frame: what the user's code called. Or null.
+const StackFrame *libraryCall(const Stack &stack);
 
 /// "solver.cpp:140", without the folder.
 std::string placeText(const StackFrame &frame);
+
+/// From the call out to the function in which the two stacks part, cut to a few frames.
+Stack pathUpToFork(const Stack &stack, const Stack &other);
+
+/// "sum comm.c:12 < main main.c:40".
+std::string pathText(const Stack &path);
 
 enum class Severity : std::uint8_t { Warning, Error };
 
@@ -39,12 +50,29 @@ struct Party {
   std::string activity; ///< Such as "MPI_Allreduce(count=1, MPI_DOUBLE, MPI_SUM)".
   Stack stack{};
   std::vector<std::string> details{}; ///< Labels, awaited requests, whom they wait for.
+  bool failed = false;                ///< These are the threads that crashed or got an error.
 };
 
 struct Remark {
+  enum class Kind : std::uint8_t {
+    Note,
+    Branch,    ///< The record shows that this branch parted the ranks.
+    Candidate, ///< One of the problem's candidates did.
+    Pattern,   ///< A reading of the waits, which gives way to a better known cause.
+  };
+
   std::string text;   ///< One line, which spells out its place itself.
   int depth = 0;      ///< 1 for a line that belongs to the one before.
   StackFrame place{}; ///< If it has a line, that line of source is shown.
+  Kind kind = Kind::Note;
+};
+
+/// A collective that a problem speaks of.
+struct CollectiveMark {
+  CommunicatorId communicator = 0;
+  std::uint64_t number = 0;
+  /// Who came by which path. It may be older than the recent calls that the record keeps.
+  std::vector<std::pair<RankSet, Stack>> paths{};
 };
 
 struct Problem {
@@ -54,7 +82,12 @@ struct Problem {
   std::vector<Party> parties{}; ///< The most telling first. Text shows only the first few.
   std::vector<Remark> remarks{};
   std::string hint{};
+  std::optional<CollectiveMark> mismatch{};
+  std::optional<CollectiveMark> parting{}; ///< The first that the ranks reached by different paths.
 };
+
+/// The one place that stands for the problem. It is empty if no party has a stack.
+StackFrame placeOf(const Problem &problem);
 
 /// Ranks that wait alike are one vertex, and there are at most a few dozen.
 struct WaitGraph {
@@ -64,6 +97,8 @@ struct WaitGraph {
     StackFrame place;
     bool waiting = false;
     bool deadlocked = false;
+    bool failed = false;
+    std::vector<std::string> details{};
   };
   struct Edge {
     std::size_t from = 0; ///< The vertex that waits.
@@ -73,19 +108,34 @@ struct WaitGraph {
   };
   std::vector<Vertex> vertices;
   std::vector<Edge> edges;
+  std::size_t omitted = 0; ///< Groups that are not drawn.
 };
 
-/// The last collectives of ranks that made the same ones from the same places.
-struct TimelineRow {
-  struct Event {
-    std::string communicator;
+/// The last collectives on one communicator.
+struct Timeline {
+  struct Step {
     std::uint64_t number = 0;
-    std::string call;
-    StackFrame place;
-    bool differs = false; ///< Another row has another call or path at this number.
+    std::vector<std::string> marks{}; ///< What the problems say of it.
   };
-  RankSet ranks;
-  std::vector<Event> events; ///< Oldest first.
+  struct Event {
+    std::uint64_t number = 0;
+    std::string call; ///< With its arguments, where ranks disagree. Empty if it is too old.
+    StackFrame place;
+    Stack path{};         ///< Up to the fork, if another row came by another path.
+    bool differs = false; ///< Another row has another call or path at this number.
+    bool current = false; ///< The ranks are still in it.
+  };
+  /// Ranks that made the same calls from the same places.
+  struct Row {
+    RankSet ranks;
+    std::uint64_t started = 0;   ///< They have not reached the steps after this.
+    std::vector<Event> events{}; ///< Oldest first.
+  };
+
+  std::string communicator;
+  std::vector<Step> steps{};
+  std::vector<Row> rows{}; ///< The smallest first; at most a few dozen.
+  std::size_t omitted = 0; ///< Rows that are left out.
 };
 
 /// All threads' stacks, merged from `main` inwards. A leaf's function is what the threads are
@@ -96,13 +146,14 @@ struct StackTree {
   std::vector<StackTree> children; ///< The odd ones out first.
 };
 
-/// Like requests, started from one place.
+/// Equal requests, started from one place.
 struct PendingRequests {
   RankSet ranks;
   std::size_t count = 0;
-  std::string description; ///< Of the first of them.
+  std::string description;
   StackFrame startedAt;
   bool awaited = false;
+  bool failed = false;
 };
 
 struct Setting {
@@ -128,15 +179,17 @@ struct JobSummary {
   std::int64_t startedAt = 0; ///< In seconds since 1970.
   int ranks = 0;
   int nodes = 0;
-  std::string state; ///< One sentence, such as whether it is moving.
+  std::string state;    ///< One sentence, such as whether it is moving.
+  std::string path{};   ///< Of the program, if it is known.
+  std::string record{}; ///< Where `mpi-lint report` has read it.
 };
 
 struct Report {
   JobSummary job;
   std::vector<Problem> problems;
   WaitGraph waits;
-  std::vector<TimelineRow> timeline; ///< The smallest groups first; at most a few dozen.
-  StackTree stacks;                  ///< The root has no frame.
+  std::vector<Timeline> timelines; ///< The most telling first; at most a few.
+  StackTree stacks;                ///< The root has no frame.
   std::vector<PendingRequests> requests;
   std::vector<AbsentRank> absent;
   std::vector<Setting> settings;

@@ -20,11 +20,6 @@ bool isStartUpCode(const StackFrame &frame) {
 
 } // namespace
 
-bool isInPythonPackage(const StackFrame &frame) {
-  return hasPart(frame.file, "/site-packages/") || hasPart(frame.file, "/dist-packages/") ||
-         hasPart(frame.file, "/lib/python3") || frame.file.starts_with("<frozen ");
-}
-
 bool isPythonGlue(Symbols &symbols, Address address) {
   const std::string_view path = symbols.pathOf(address);
   if (symbols.isScript(address) || (!hasPart(path, ".cpython-3") && !path.ends_with(".abi3.so")))

@@ -9,7 +9,8 @@ namespace mpilint::diagnosis {
 
 std::string sourceLine(const StackFrame &place) {
   std::error_code error;
-  if (place.line <= 0 || !std::filesystem::is_regular_file(place.file, error))
+  if (place.line <= 0 || place.sourceChanged ||
+      !std::filesystem::is_regular_file(place.file, error))
     return "";
   std::ifstream file(place.file);
   std::string line;

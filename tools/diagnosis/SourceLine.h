@@ -5,7 +5,7 @@
 
 namespace mpilint::diagnosis {
 
-/// Without the space around it. Empty if the file is gone.
+/// Without the space around it. Empty if the file is gone or has changed.
 std::string sourceLine(const StackFrame &place);
 
 } // namespace mpilint::diagnosis

@@ -1,43 +1,58 @@
-// Ranks the branches that may have sent two ranks different ways.
+// Finds the branch that sent two ranks different ways, from its counts or by ruling out the others.
 #pragma once
 
-#include "runtime/paths/PathFrames.h"
-#include "tools/diagnosis/Layer.h"
+#include "tools/diagnosis/PathPair.h"
 
 namespace mpilint::diagnosis {
 
-/// One rank at the moment of the comparison.
-struct RankPath {
-  std::vector<PathFrame> steps;
-  const Trail *trail = nullptr; ///< Null if the record has none.
-};
-
+/// A branch of the source.
 struct Suspect {
-  enum class Evidence : std::uint8_t {
-    Diverged,  ///< Its counts show that it went different ways.
-    Left,      ///< Only `side` took its way to an exception or an error routine.
-    Separates, ///< The two paths lie in different arms of it.
-    Guards,    ///< The path of `side` depends on it.
-    Orders,    ///< It is the loop around an indirect call that reached different functions.
-  };
-
   const SiteTable *table = nullptr;
   const SiteTable::Routine *routine = nullptr;
   const SiteTable::Branch *branch = nullptr;
-  Evidence evidence{};
-  unsigned side = 0;
-  bool onPath = false; ///< One of the two calls depends on it.
-  int score = 0;
-  bool passed = false;   ///< The other side is beyond the call that it guards.
-  bool followed = false; ///< Its counts differ only as those of a uniform branch can.
+  std::size_t level = 0; ///< Of the step that it guards, if it guards one.
 
-  /// Whether it rests on what the ranks did, and not only on where they are.
-  [[nodiscard]] bool isProven() const {
-    return evidence == Evidence::Left || (evidence == Evidence::Diverged && onPath);
-  }
+  [[nodiscard]] std::uint32_t index() const { return branch - routine->branches.data(); }
+  [[nodiscard]] BranchId id() const { return routine->firstBranch + index(); }
+  [[nodiscard]] bool has(unsigned flags) const { return (branch->flags & flags) != 0; }
 };
 
-/// The likeliest first, one for each source line.
-std::vector<Suspect> findSuspects(const std::array<RankPath, 2> &sides, const SiteTables &tables);
+struct Blame {
+  /// The strongest first.
+  enum class Evidence : std::uint8_t {
+    Left,      ///< Only `side` took its way to an exception or an error routine.
+    Diverged,  ///< Its counts differ as those of a uniform branch cannot, or the calls are in its
+               ///< arms.
+    Guards,    ///< The other side has passed the call, and nothing else can have turned it away.
+    Orders,    ///< It is the loop around an indirect call that reached different functions.
+    Argument,  ///< It chooses an argument, and its outcomes divide the ranks as the calls do.
+    Coincides, ///< No other branch near the calls divides the ranks as they do.
+  };
+
+  Evidence evidence{};
+  unsigned side = 0;             ///< The one whose call depends on it.
+  std::vector<Suspect> suspects; ///< More than one if any may be it; the nearest to the call first.
+  bool inArms = false;           ///< The two calls are in its two arms.
+};
+
+enum class Counts : std::uint8_t {
+  Unknown,
+  Equal,
+  Ahead,   ///< One rank's outcomes could be a prefix of the other's.
+  Opposed, ///< Each rank took some way more often than the other.
+};
+
+Counts compareCounts(const Suspect &suspect, const Trail *one, const Trail *other);
+
+/// Whether it was evaluated after the last collective that the ranks reached by one path.
+bool isRecent(const Trail *trail, const BranchCount *count);
+
+/// The branches of a trail that the tables know, the latest first.
+std::vector<Suspect> countedBranches(const Trail *trail, const SiteTables &tables);
+
+/// `waits` tells for each side whether it waits for the other, so that its call is one that was
+/// missed. With `haveSwapped`, the two are known to have gone on to each other's calls.
+std::optional<Blame> findBlame(const PathPair &pair, std::array<bool, 2> waits, bool haveSwapped,
+                               const SiteTables &tables);
 
 } // namespace mpilint::diagnosis

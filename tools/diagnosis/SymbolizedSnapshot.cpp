@@ -1,5 +1,6 @@
 #include "tools/diagnosis/SymbolizedSnapshot.h"
 
+#include "runtime/paths/PathFrames.h"
 #include "runtime/paths/SiteTables.h"
 #include "tools/diagnosis/ScriptFrames.h"
 #include "tools/diagnosis/Symbols.h"
@@ -43,51 +44,72 @@ bool isSameFunction(const StackFrame &unwound, const StackFrame &framed) {
          (unwound.line != 0 && placeText(unwound) == placeText(framed));
 }
 
-/// Puts the unwound frames that lie further in than the frame array on top of it.
-void splice(const Stack &unwound, Stack &stack) {
+/// Puts the unwound frames that lie further in than the frame array on top of it. The first
+/// `innermost` of them are one compiled function and the calls that were inlined into it.
+void splice(const Stack &unwound, std::size_t innermost, bool wasInterrupted, Stack &stack) {
   auto shared = std::ranges::find_first_of(unwound, stack, isSameFunction);
+  const auto same = std::ranges::find_if(stack, [&](const StackFrame &frame) {
+    return innermost != 0 && isSameFunction(unwound[innermost - 1], frame);
+  });
   // Of a function that was interrupted, the array has only the last call that it made.
-  if (shared == unwound.begin() && shared != unwound.end() && shared->line != 0) {
-    const auto same = std::ranges::find_if(
-        stack, [&](const StackFrame &frame) { return isSameFunction(*shared, frame); });
+  if (same != stack.end() && unwound.front().line != 0) {
     stack.erase(stack.begin(), same + 1);
-    ++shared;
+    shared = unwound.begin() + static_cast<std::ptrdiff_t>(innermost);
+  } else if (same != stack.end() && wasInterrupted) {
+    stack.erase(stack.begin(), same);
+    stack.front().isLastCall = true;
   }
   stack.insert(stack.begin(), unwound.begin(), shared);
 }
 
 } // namespace
 
-std::string placeText(const StackFrame &frame) {
-  const std::string name = frame.file.substr(frame.file.rfind('/') + 1);
-  return frame.line != 0 ? fmt::format("{}:{}", name, frame.line) : name;
-}
-
-StackFrame mainFrame(const Stack &stack) {
-  const auto own = std::ranges::find_if(
-      stack, [](const StackFrame &frame) { return frame.line != 0 && !isInPythonPackage(frame); });
-  return own != stack.end() ? *own : stack.empty() ? StackFrame{} : stack.front();
-}
-
 SymbolizedSnapshot::SymbolizedSnapshot(const Snapshot &snapshot)
-    : snapshot(snapshot), symbols_(std::make_unique<Symbols>(snapshot.modules)) {}
+    : snapshot(snapshot), symbols_(std::make_unique<Symbols>(snapshot.modules)),
+      origins_(snapshot.startedAt) {}
 SymbolizedSnapshot::~SymbolizedSnapshot() = default;
 
 const SiteTables &SymbolizedSnapshot::siteTables() {
-  if (!tables_) {
-    tables_ = std::make_unique<SiteTables>();
-    for (const Module &module : snapshot.modules)
-      if (module.function.empty())
-        tables_->addModule(module.path);
+  if (tables_)
+    return *tables_;
+  tables_ = std::make_unique<SiteTables>();
+  std::set<FunctionId> unplaced;
+  const auto addFrames = [&](const std::vector<FrameWord> &frames) {
+    for (const FrameWord word : frames)
+      unplaced.insert(word.function);
+  };
+  for (const auto &[id, path] : snapshot.paths)
+    addFrames(path.frames);
+  for (const RankSnapshot &rank : snapshot.ranks)
+    for (const ThreadSnapshot &thread : rank.threads)
+      addFrames(thread.frames);
+  for (const Module &module : snapshot.modules) {
+    if (!module.function.empty())
+      continue;
+    tables_->addModule(module.path);
+    std::erase_if(unplaced, [&](FunctionId id) {
+      const SiteTables::FunctionRef *found = tables_->findFunction(id);
+      if (found != nullptr)
+        moduleOfTable_.emplace(found->table, module.path);
+      return found != nullptr;
+    });
   }
   return *tables_;
+}
+
+StackFrame SymbolizedSnapshot::placeIn(const SiteTable &table, const SiteTable::Routine &routine,
+                                       unsigned line) {
+  StackFrame frame{routine.name, fileOf(table, routine), static_cast<int>(line)};
+  origins_.mark(frame, moduleOfTable_[&table]);
+  return frame;
 }
 
 Stack SymbolizedSnapshot::symbolise(std::span<const Address> addresses) {
   Stack stack;
   for (const Address address : addresses)
     if (!symbols_->isPlumbing(address) && !isPythonGlue(*symbols_, address))
-      std::ranges::copy(symbols_->framesAt(address), std::back_inserter(stack));
+      for (const StackFrame &frame : symbols_->framesAt(address))
+        origins_.mark(stack.emplace_back(frame), symbols_->pathOf(address));
   return stack;
 }
 
@@ -107,11 +129,12 @@ const Stack &SymbolizedSnapshot::resolve(const std::vector<FrameWord> &frames,
   Stack stack;
   bool hasGaps = false;
   if (!frames.empty()) {
-    for (const SourceFrame &frame : decode({frames, 0}, siteTables())) {
-      stack.push_back({frame.function, frame.file, static_cast<int>(frame.line)});
-      if (frame.gapBelow)
+    const std::vector<PathFrame> steps = framesOf({frames, 0}, siteTables());
+    for (const PathFrame &step : steps | std::views::reverse) {
+      stack.push_back(placeIn(*step.table, *step.routine, step.line()));
+      if (step.gapBelow)
         stack.push_back({"...", "", 0});
-      hasGaps |= frame.gapBelow;
+      hasGaps |= step.gapBelow;
     }
   }
   // The frame array is exact even where the optimiser merged calls, so unwinding only adds to it.
@@ -119,10 +142,15 @@ const Stack &SymbolizedSnapshot::resolve(const std::vector<FrameWord> &frames,
   if (!reachesTop || hasGaps) {
     Stack unwound = script == addresses.end() ? symbolise(native)
                                               : symbolise(libraryEntries(*symbols_, native));
-    if (native.size() > 1 && !unwound.empty() && std::ranges::all_of(unwound, isPlaced))
+    if (native.size() > 1 && !unwound.empty() && std::ranges::all_of(unwound, isPlaced)) {
       stack = std::move(unwound);
-    else if (!reachesTop)
-      splice(unwound, stack);
+    } else if (!reachesTop) {
+      const auto top = std::ranges::find_if_not(
+          native, [&](Address address) { return symbols_->isPlumbing(address); });
+      const std::size_t innermost = top == native.end() ? 0 : symbolise({top, 1}).size();
+      splice(unwound, std::min(innermost, unwound.size()),
+             !atMpiCall && native.size() > 1 && top == native.begin(), stack);
+    }
   }
   std::erase_if(stack, [](const StackFrame &frame) { return frame.function == "_start"; });
   // Clang links a sanitizer into the program itself.
@@ -132,7 +160,10 @@ const Stack &SymbolizedSnapshot::resolve(const std::vector<FrameWord> &frames,
     stack.pop_back();
   if (!std::ranges::all_of(stack, isStandardLibrary))
     std::erase_if(stack, isStandardLibrary);
+  const std::size_t nativeFrames = stack.size();
   appendScriptFrames(*symbols_, native, {script, addresses.end()}, stack);
+  for (StackFrame &frame : std::span(stack).subspan(nativeFrames))
+    origins_.mark(frame, "");
   known = &*stacks_.insert(std::move(stack)).first;
   return *known;
 }
@@ -196,6 +227,11 @@ std::string SymbolizedSnapshot::nameOf(CommunicatorId communicator) {
                          communicator & UINT16_MAX, maker.name, place.empty() ? "" : " at ", place);
 }
 
-std::vector<std::string> SymbolizedSnapshot::gaps() const { return symbols_->gaps(); }
+std::vector<std::string> SymbolizedSnapshot::gaps() const {
+  std::vector<std::string> gaps = symbols_->gaps();
+  if (std::string changed = origins_.changedSourcesText(); !changed.empty())
+    gaps.push_back(std::move(changed));
+  return gaps;
+}
 
 } // namespace mpilint::diagnosis

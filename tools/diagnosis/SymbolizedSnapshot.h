@@ -2,10 +2,11 @@
 #pragma once
 
 #include "runtime/snapshot/Snapshot.h"
-#include "tools/diagnosis/Report.h"
+#include "tools/diagnosis/Origins.h"
 
 #include <map>
 #include <memory>
+#include <mpilint/SiteTable.h>
 #include <set>
 
 namespace mpilint::diagnosis {
@@ -29,6 +30,9 @@ public:
   /// The main frame of that, or an empty frame.
   StackFrame placeAt(const Site &site);
 
+  /// A line of a routine in one of the site tables.
+  StackFrame placeIn(const SiteTable &table, const SiteTable::Routine &routine, unsigned line);
+
   /// "MPI_COMM_WORLD", "'rows'", or "communicator 3f2a (MPI_Comm_split at grid.c:40)".
   std::string nameOf(CommunicatorId communicator);
 
@@ -45,7 +49,9 @@ private:
   Stack symbolise(std::span<const Address> addresses);
 
   std::unique_ptr<Symbols> symbols_;
+  Origins origins_;
   std::unique_ptr<SiteTables> tables_;
+  std::map<const SiteTable *, std::string_view> moduleOfTable_;
   std::map<std::vector<std::uint64_t>, const Stack *> resolved_;
   std::set<Stack> stacks_;
   std::unordered_map<CommunicatorId, std::string> names_;

@@ -1,11 +1,15 @@
 #include "tools/diagnosis/Text.h"
 
 #include "runtime/base/Spelling.h"
+#include "tools/diagnosis/ShortStack.h"
 #include "tools/diagnosis/SourceLine.h"
 
 #include <algorithm>
+#include <fmt/chrono.h>
 #include <fmt/color.h>
 #include <fmt/format.h>
+#include <map>
+#include <ranges>
 #include <set>
 #include <span>
 
@@ -57,6 +61,7 @@ public:
     gaps(report);
     if (!report.savedAt.empty())
       line(2, "Full record: mpi-lint report " + report.savedAt);
+    origin(report.job);
   }
 
   void status(const Report &report) {
@@ -67,19 +72,12 @@ public:
     line(0, job.state);
     tree(report.stacks, 0);
     absent(0, report.absent);
-    if (!report.requests.empty())
-      line(0, "Pending requests:");
-    for (const PendingRequests &requests : first(report.requests, brevity_.items))
-      line(2,
-           fmt::format("{}  {}{}{}", requests.ranks.text(), requests.description,
-                       requests.count > 1 ? fmt::format(" and {} like it", requests.count - 1) : "",
-                       requests.startedAt.file.empty()
-                           ? ""
-                           : ", started at " + placeText(requests.startedAt)));
-    more(2, report.requests.size(), brevity_.items, "kinds");
+    requests(report.requests);
     if (style_.everything)
       settings(report.settings);
     gaps(report);
+    if (report.problems.empty())
+      origin(job);
   }
 
 private:
@@ -103,23 +101,54 @@ private:
     return frame.function.empty() ? "?" : shortened(frame.function, style_.everything ? 999 : 60);
   }
 
-  void stack(const Stack &frames) {
+  std::string frameText(const StackFrame &frame, std::size_t width, std::size_t count) const {
+    return std::string(trim(fmt::format("{:{}}  {}{}", nameOf(frame), width, placeText(frame),
+                                        count > 1 ? fmt::format(" ({} times)", count) : "")));
+  }
+
+  void stack(const Stack &frames, const Stack &other) {
+    const std::vector<FrameRun> runs = shortenStack(frames, other, brevity_.frames);
     std::size_t width = 0;
-    for (const StackFrame &frame : first(frames, brevity_.frames))
-      width = std::max(width, nameOf(frame).size());
-    std::size_t next = 0;
-    for (std::size_t shown = 0; next < frames.size() && shown < brevity_.frames; ++shown) {
-      const StackFrame &frame = frames[next];
-      std::size_t repeats = 0;
-      for (; next < frames.size() && frames[next] == frame; ++next)
-        ++repeats;
-      line(6,
-           std::string(trim(fmt::format("{:{}}  {}{}", nameOf(frame), width, placeText(frame),
-                                        repeats > 1 ? fmt::format(" ({} times)", repeats) : ""))));
-      if (frame == mainFrame(frames))
-        source(6, frame);
+    for (const FrameRun &run : runs)
+      width = std::max(width, run.frame != nullptr ? nameOf(*run.frame).size() : 0);
+    for (const auto [frame, count] : runs) {
+      if (frame == nullptr) {
+        more(6, count, 0, "frames");
+        continue;
+      }
+      line(6, frameText(*frame, width, count));
+      if (*frame == mainFrame(frames))
+        source(6, *frame);
     }
-    more(6, frames.size(), next, "frames");
+  }
+
+  void origin(const JobSummary &job) {
+    if (!job.record.empty())
+      line(2, fmt::format("This is job {}: {}, {} rank{}, started {:%F %T}, read from {}", job.id,
+                          job.path.empty() ? job.program : job.path, job.ranks,
+                          job.ranks == 1 ? "" : "s",
+                          fmt::localtime(static_cast<std::time_t>(job.startedAt)), job.record));
+  }
+
+  /// Each place gets its first line before any gets a second.
+  void requests(const std::vector<PendingRequests> &all) {
+    if (!all.empty())
+      line(0, "Pending requests:");
+    std::map<StackFrame, std::size_t> seenAtPlace;
+    std::vector<std::pair<std::size_t, const PendingRequests *>> shown;
+    for (const PendingRequests &requests : all)
+      shown.emplace_back(seenAtPlace[requests.startedAt]++, &requests);
+    std::ranges::sort(shown);
+    shown.resize(std::min(shown.size(), brevity_.items));
+    std::ranges::sort(shown, {}, [](const auto &entry) { return entry.second; });
+    for (const auto &[turn, requests] : shown)
+      line(2, fmt::format("{}  {}{}{}{}", requests->ranks.text(), requests->description,
+                          requests->count > 1 ? fmt::format(" ({} in all)", requests->count) : "",
+                          requests->startedAt.file.empty()
+                              ? ""
+                              : ", started at " + placeText(requests->startedAt),
+                          requests->failed ? ", failed" : ""));
+    more(2, all.size(), shown.size(), "kinds");
   }
 
   void problem(const Problem &problem) {
@@ -144,13 +173,18 @@ private:
       width = std::max(width, party->ranks.text().size());
     for (const Party *party : parties) {
       line(2, fmt::format("{:{}}  {}", party->ranks.text(), width, party->activity));
-      stack(party->stack);
+      const auto other = std::ranges::find_if(
+          parties, [&](const Party *each) { return each->stack != party->stack; });
+      stack(party->stack, other != parties.end() ? (*other)->stack : Stack());
       for (const std::string &detail : party->details)
         line(4, detail);
     }
     more(2, problem.parties.size(), parties.size(), "groups of ranks");
 
-    for (const Remark &remark : first(problem.remarks, brevity_.remarks)) {
+    for (std::size_t shown = 0; const Remark &remark : problem.remarks) {
+      if (++shown > brevity_.remarks && remark.kind != Remark::Kind::Branch &&
+          remark.kind != Remark::Kind::Candidate)
+        continue;
       line(2 + 2 * remark.depth, remark.text);
       source(6, remark.place);
     }
@@ -170,16 +204,23 @@ private:
       }
       if (parts)
         line(indent, child.ranks.text());
-      std::vector<const StackTree *> run{&child};
-      while (run.back()->children.size() == 1)
-        run.push_back(run.back()->children.data());
-      const std::size_t skipped = run.size() - 1 - std::min(run.size() - 1, brevity_.frames);
-      more(indent + 2, skipped, 0, "outer frames");
-      for (const StackTree *step : std::span(run).subspan(skipped))
-        line(indent + 2, step->children.empty()
-                             ? "> " + step->frame.function
-                             : fmt::format("{}  {}", nameOf(step->frame), placeText(step->frame)));
-      tree(*run.back(), indent + 2);
+      const StackTree *last = &child;
+      Stack frames;
+      for (; !last->children.empty(); last = last->children.data()) {
+        frames.insert(frames.begin(), last->frame);
+        if (last->children.size() > 1)
+          break;
+      }
+      const std::vector<FrameRun> runs = shortenStack(frames, {}, brevity_.frames);
+      for (const auto [frame, count] : runs | std::views::reverse) {
+        if (frame == nullptr)
+          more(indent + 2, count, 0, "frames");
+        else
+          line(indent + 2, frameText(*frame, 0, count));
+      }
+      if (last->children.empty())
+        line(indent + 2, "> " + last->frame.function);
+      tree(*last, indent + 2);
     }
   }
 

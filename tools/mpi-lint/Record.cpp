@@ -101,11 +101,23 @@ int attachCommand(const Invocation &invocation, const std::string &wanted) {
   return Clean;
 }
 
-Report diagnoseSaved(const fs::path &path) {
-  const std::optional<JobStacks> stacks = readStacks(path);
-  if (!stacks)
-    return diagnose(readRecord(path));
-  return stacks->hasRecord ? diagnoseWith(readRecord(path), *stacks) : describe(*stacks);
+Report diagnoseSaved(const fs::path &given) {
+  const std::optional<JobStacks> stacks = readStacks(given);
+  const fs::path path = stacks ? given : resolveRunFolder(given);
+  Report report = !stacks             ? diagnose(readRecord(path))
+                  : stacks->hasRecord ? diagnoseWith(readRecord(path), *stacks)
+                                      : describe(*stacks);
+  // Stacks alone do not tell when the job started.
+  if (report.job.startedAt != 0)
+    report.job.record = path;
+  return report;
+}
+
+Report diagnoseLatest() {
+  const FoundRecord found = readLatestRecord(".");
+  Report report = diagnose(found.snapshot);
+  report.job.record = found.place;
+  return report;
 }
 
 } // namespace
@@ -149,8 +161,8 @@ int reportCommand(const Invocation &invocation) {
     return reportEvidence(invocation);
   if (!invocation.baseline.empty() || !invocation.newBaseline.empty())
     throw Failure("a baseline applies only to a folder of evidence, and none was given");
-  Report report = invocation.operands.empty() ? diagnose(readLatestRecord("."))
-                                              : diagnoseSaved(invocation.operands.front());
+  Report report =
+      invocation.operands.empty() ? diagnoseLatest() : diagnoseSaved(invocation.operands.front());
   writeOutput(invocation.output, render(report, invocation));
   return report.problems.empty() ? Clean : Findings;
 }

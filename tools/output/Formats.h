@@ -30,7 +30,7 @@ std::string reportSarif(const Report &report, Sources &sources);
 std::string reportHtml(const Report &report, Sources &sources);
 std::string reportAnnotations(const Report &report, Sources &sources, Format format);
 
-/// At the innermost line of its first stack, with its remarks as further lines of the message.
+/// At the place that stands for it, with its remarks as further lines of the message.
 Diagnostic diagnosticOf(const diagnosis::Problem &problem);
 
 } // namespace mpilint

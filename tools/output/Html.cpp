@@ -14,7 +14,8 @@ void collectSources(const Json &value, Sources &sources, nlohmann::json &files) 
   if (value.is_structured())
     for (const Json &child : value)
       collectSources(child, sources, files);
-  if (!value.is_object() || !value.contains("file") || value["line"] == 0)
+  if (!value.is_object() || !value.contains("file") || value["line"] == 0 ||
+      value.contains("changed"))
     return;
   constexpr int context = 4;
   constexpr std::size_t longestLine = 400;
@@ -25,7 +26,7 @@ void collectSources(const Json &value, Sources &sources, nlohmann::json &files) 
       files[file][std::to_string(number)] = line->substr(0, longestLine);
 }
 
-std::string page(Json document, Sources &sources, const char *script) {
+std::string page(Json document, Sources &sources, const std::string &script) {
   nlohmann::json files = nlohmann::json::object();
   collectSources(document, sources, files);
   document["sources"] = files;
@@ -49,17 +50,18 @@ std::string page(Json document, Sources &sources, const char *script) {
 </html>
 )",
                      install::resource("html/page.css"), data, install::resource("html/page.js"),
-                     install::resource(script));
+                     script);
 }
 
 } // namespace
 
 std::string checkHtml(const CheckOutcome &outcome, Sources &sources) {
-  return page(checkDocument(outcome, sources), sources, "html/check.js");
+  return page(checkDocument(outcome, sources), sources, install::resource("html/check.js"));
 }
 
 std::string reportHtml(const Report &report, Sources &sources) {
-  return page(reportDocument(report, sources, false), sources, "html/report.js");
+  return page(reportDocument(report, sources, false), sources,
+              install::resource("html/graph.js") + install::resource("html/report.js"));
 }
 
 } // namespace mpilint

@@ -64,53 +64,83 @@ public:
   }
 
   Json of(const StackFrame &frame) const {
-    return {{"function", frame.function},
-            {"file", frame.line ? sources_.relative(frame.file).string() : frame.file},
-            {"line", frame.line}};
+    Json result = {{"function", frame.function},
+                   {"file", frame.line ? sources_.relative(frame.file).string() : frame.file},
+                   {"line", frame.line}};
+    for (const auto &[name, holds] :
+         {std::pair("library", frame.inLibrary), std::pair("changed", frame.sourceChanged),
+          std::pair("lastCall", frame.isLastCall)})
+      if (holds)
+        result[name] = true;
+    return result;
   }
 
   Json of(const Party &party) const {
-    return {{"ranks", of(party.ranks)},
-            {"activity", party.activity},
-            {"stack", of(party.stack)},
-            {"details", party.details}};
+    return {{"ranks", of(party.ranks)}, {"activity", party.activity},
+            {"stack", of(party.stack)}, {"place", of(mainFrame(party.stack))},
+            {"details", party.details}, {"failed", party.failed}};
   }
 
   Json of(const Remark &remark) const {
-    return {{"text", remark.text}, {"depth", remark.depth}, {"place", of(remark.place)}};
+    return {{"text", remark.text},
+            {"depth", remark.depth},
+            {"place", of(remark.place)},
+            {"kind", remark.kind == Remark::Kind::Branch      ? "branch"
+                     : remark.kind == Remark::Kind::Candidate ? "candidate"
+                                                              : "note"}};
   }
 
   Json of(const Problem &problem) const {
     return {{"check", checkName(problem.kind)},
             {"severity", problem.severity == Severity::Error ? "error" : "warning"},
             {"message", problem.message},
+            {"place", of(placeOf(problem))},
             {"parties", of(problem.parties)},
             {"remarks", of(problem.remarks)},
             {"hint", problem.hint}};
   }
 
   Json of(const WaitGraph::Vertex &vertex) const {
-    return {{"ranks", of(vertex.ranks)},
-            {"activity", vertex.activity},
-            {"place", of(vertex.place)},
-            {"waiting", vertex.waiting},
-            {"deadlocked", vertex.deadlocked}};
+    return {{"ranks", of(vertex.ranks)},       {"activity", vertex.activity},
+            {"place", of(vertex.place)},       {"waiting", vertex.waiting},
+            {"deadlocked", vertex.deadlocked}, {"failed", vertex.failed},
+            {"details", vertex.details}};
   }
 
   Json of(const WaitGraph::Edge &edge) const {
     return {{"from", edge.from}, {"to", edge.to}, {"reason", edge.reason}, {"anyOf", edge.anyOf}};
   }
 
-  Json of(const TimelineRow::Event &event) const {
-    return {{"communicator", event.communicator},
-            {"number", event.number},
-            {"call", event.call},
-            {"place", of(event.place)},
-            {"differs", event.differs}};
+  Json of(const Timeline::Step &step) const {
+    return {{"number", step.number}, {"marks", step.marks}};
   }
 
-  Json of(const TimelineRow &row) const {
-    return {{"ranks", of(row.ranks)}, {"events", of(row.events)}};
+  Json of(const Timeline &timeline) const {
+    return {{"name", timeline.communicator},
+            {"steps", of(timeline.steps)},
+            {"omitted", timeline.omitted}};
+  }
+
+  Json rowsOf(const std::vector<Timeline> &timelines) const {
+    Json rows = Json::array();
+    for (const Timeline &timeline : timelines) {
+      for (const Timeline::Row &row : timeline.rows) {
+        Json events = Json::array();
+        for (const Timeline::Event &event : row.events)
+          events.push_back({{"communicator", timeline.communicator},
+                            {"number", event.number},
+                            {"call", event.call},
+                            {"place", of(event.place)},
+                            {"path", of(event.path)},
+                            {"differs", event.differs},
+                            {"current", event.current}});
+        rows.push_back({{"ranks", of(row.ranks)},
+                        {"communicator", &timeline - timelines.data()},
+                        {"started", row.started},
+                        {"events", events}});
+      }
+    }
+    return rows;
   }
 
   Json of(const StackTree &tree) const {
@@ -121,11 +151,9 @@ public:
     return {{"rank", absent.rank}, {"host", absent.host}, {"process", absent.process}};
   }
   Json of(const PendingRequests &requests) const {
-    return {{"ranks", of(requests.ranks)},
-            {"count", requests.count},
-            {"description", requests.description},
-            {"startedAt", of(requests.startedAt)},
-            {"awaited", requests.awaited}};
+    return {{"ranks", of(requests.ranks)},         {"count", requests.count},
+            {"description", requests.description}, {"startedAt", of(requests.startedAt)},
+            {"awaited", requests.awaited},         {"failed", requests.failed}};
   }
 
   Json of(const Setting::Value &value) const {
@@ -139,7 +167,7 @@ public:
   Json of(const JobSummary &job) const {
     return {{"id", job.id},       {"program", job.program}, {"library", job.library},
             {"ranks", job.ranks}, {"nodes", job.nodes},     {"startedAt", job.startedAt},
-            {"state", job.state}};
+            {"state", job.state}, {"path", job.path},       {"record", job.record}};
   }
 
 private:
@@ -173,8 +201,10 @@ Json reportDocument(const Report &report, Sources &sources, bool withRanges) {
   document["job"] = convert.of(report.job);
   document["problems"] = convert.of(report.problems);
   document["waits"] = {{"vertices", convert.of(report.waits.vertices)},
-                       {"edges", convert.of(report.waits.edges)}};
-  document["timeline"] = convert.of(report.timeline);
+                       {"edges", convert.of(report.waits.edges)},
+                       {"omitted", report.waits.omitted}};
+  document["communicators"] = convert.of(report.timelines);
+  document["timeline"] = convert.rowsOf(report.timelines);
   document["stacks"] = convert.of(report.stacks.children);
   document["absent"] = convert.of(report.absent);
   document["requests"] = convert.of(report.requests);

@@ -129,6 +129,8 @@ Json threadFlow(const Diagnostic &finding, Log &log) {
 /// From `main` to what the ranks are doing.
 Json threadFlow(const Party &party, Log &log) {
   std::string doing = fmt::format("{}: {}", party.ranks.text(), party.activity);
+  for (const std::string &detail : party.details)
+    doing += "\n" + detail;
   Json steps = Json::array();
   for (auto frame = party.stack.rbegin(); frame != party.stack.rend(); ++frame)
     steps.push_back({{"location", log.location(placeOf(*frame), frame->function, frame->function)},
@@ -147,12 +149,9 @@ Diagnostic diagnosticOf(const Problem &problem) {
   diagnostic.severity = problem.severity == Severity::Error ? "error" : "warning";
   diagnostic.message = problem.message;
   diagnostic.hint = problem.hint;
-  for (const Party &party : problem.parties)
-    for (const StackFrame &frame : party.stack)
-      if (frame.line && diagnostic.place.file.empty()) {
-        diagnostic.place = placeOf(frame);
-        diagnostic.function = frame.function;
-      }
+  const StackFrame place = diagnosis::placeOf(problem);
+  diagnostic.place = placeOf(place);
+  diagnostic.function = place.function;
   for (const Remark &remark : problem.remarks) {
     diagnostic.message += "\n" + remark.text;
     if (remark.place.line)
@@ -197,6 +196,14 @@ std::string reportSarif(const Report &report, Sources &sources) {
   constexpr std::size_t maxFlows = 20;
   for (std::size_t i = 0; i < diagnostics.size(); ++i) {
     Json &result = log.addResult(diagnostics[i]);
+    // Code scanning services reject a result without a file and a line.
+    if (diagnostics[i].place.file.empty()) {
+      const StackFrame place = diagnosis::placeOf(report.problems[i]);
+      const std::string &program = report.job.path.empty() ? report.job.program : report.job.path;
+      result["locations"][0] =
+          log.location({place.module.empty() ? program : place.module, 1, 0},
+                       "The line is not known: build with -g.", place.function);
+    }
     const std::vector<Party> &parties = report.problems[i].parties;
     for (std::size_t k = 0; k < std::min(parties.size(), maxFlows); ++k)
       result["codeFlows"][0]["threadFlows"].push_back(threadFlow(parties[k], log));

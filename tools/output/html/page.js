@@ -44,6 +44,9 @@ function paged(items, pageSize, draw, container = element("div")) {
   return container;
 }
 
+/** Whether the page holds the source of that place, as it was when it ran. */
+function hasSource(place) { return place.line > 0 && Object.hasOwn(data.sources, place.file); }
+
 /** The lines around the marks, each {line, text, fault}, with a mark's text under its line. */
 function sourceView(file, marks, context) {
   const lines = Object.hasOwn(data.sources, file) ? data.sources[file] : {};
