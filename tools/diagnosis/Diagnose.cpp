@@ -86,7 +86,8 @@ Report diagnose(const Snapshot &snapshot) {
 
   Report report;
   report.job = summariseJob(analysis);
-  report.waits = drawWaits(analysis, stuck);
+  // Ranks that wait for one that has died are in no deadlock.
+  report.waits = drawWaits(analysis, raised && isCrash(raised->incident.kind) ? Stuck() : stuck);
   report.stacks = mergeStacks(analysis);
   report.requests = listRequests(analysis);
   report.absent = listAbsentRanks(analysis);

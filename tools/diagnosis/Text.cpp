@@ -123,11 +123,13 @@ private:
   }
 
   void origin(const JobSummary &job) {
-    if (!job.record.empty())
-      line(2, fmt::format("This is job {}: {}, {} rank{}, started {:%F %T}, read from {}", job.id,
-                          job.path.empty() ? job.program : job.path, job.ranks,
-                          job.ranks == 1 ? "" : "s",
-                          fmt::localtime(static_cast<std::time_t>(job.startedAt)), job.record));
+    if (job.record.empty())
+      return;
+    // Stacks that were taken from outside do not tell.
+    const std::string start = job.startedAt == 0 ? "" : fmt::format(", started {:%F %T}", fmt::localtime(std::clamp<std::time_t>(job.startedAt, 0, UINT32_MAX)));
+    line(2, fmt::format("This is job {}: {}, {} rank{}{}, read from {}", job.id,
+                        job.path.empty() ? job.program : job.path, job.ranks,
+                        job.ranks == 1 ? "" : "s", start, job.record));
   }
 
   /// Each place gets its first line before any gets a second.

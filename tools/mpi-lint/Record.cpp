@@ -107,9 +107,7 @@ Report diagnoseSaved(const fs::path &given) {
   Report report = !stacks             ? diagnose(readRecord(path))
                   : stacks->hasRecord ? diagnoseWith(readRecord(path), *stacks)
                                       : describe(*stacks);
-  // Stacks alone do not tell when the job started.
-  if (report.job.startedAt != 0)
-    report.job.record = path;
+  report.job.record = path;
   return report;
 }
 

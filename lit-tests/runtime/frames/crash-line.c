@@ -6,7 +6,7 @@
 
 static double speedOf(const double *block) {
   // CHECK: mpi-lint: error:
-  // CHECK: crash-line.c:[[@LINE+1]]
+  // CHECK: speedOf crash-line.c:[[@LINE+1]]
   return block[0] / block[1];
 }
 

@@ -61,7 +61,7 @@ function timelineView({name, steps, omitted}, index) {
     const event = group.events.find(other => other.number === number);
     if (!event) return element("td.faint", number > group.started ? "not reached" : "too old to show");
     return element(event.differs ? "td.differs" : "td",
-      element("b", event.call), event.current && [" ", element("span.tag", "in it now")],
+      element("b", event.call), event.current && [" ", element("span.tag", "not finished")],
       (event.path.length ? event.path : [event.place]).map(frameLine));
   };
   const line = ({number, marks}, at) => [
