@@ -118,8 +118,8 @@ Report diagnose(const Snapshot &snapshot) {
   report.timelines = drawTimelines(analysis, report.problems);
 
   report.gaps = snapshot.gaps;
-  noteMissingLines(report);
   std::ranges::copy(analysis.places.gaps(), std::back_inserter(report.gaps));
+  noteMissingLines(report);
   return report;
 }
 

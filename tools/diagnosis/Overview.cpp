@@ -187,7 +187,11 @@ void noteMissingLines(Report &report) {
       return;
     if (outermost == nullptr && !node.frame.file.empty())
       outermost = &node.frame;
-    if (node.children.empty() && outermost != nullptr)
+    // A file that is gone has a gap of its own, and -g would not help.
+    if (node.children.empty() && outermost != nullptr &&
+        std::ranges::none_of(report.gaps, [&](const std::string &gap) {
+          return gap.starts_with(fmt::format("'{}'", outermost->module));
+        }))
       files.insert(outermost->file.substr(0, outermost->file.rfind('+')));
     for (const StackTree &child : node.children)
       self(self, child, outermost);

@@ -137,8 +137,8 @@ void tellFork(const Meeting &fault, std::vector<Remark> &remarks) {
   const PathGroup &second = *std::ranges::max_element(
       rest, {}, [](const PathGroup &group) { return group.ranks.size(); });
   const auto [a, b] = forkOf(*first.stack, *second.stack);
-  if (a == nullptr || !first.side.steps.empty() || !second.side.steps.empty() || !second.inMpi ||
-      (*a == mainFrame(*first.stack) && *b == mainFrame(*second.stack)))
+  if (a == nullptr || a->line == 0 || !first.side.steps.empty() || !second.side.steps.empty() ||
+      !second.inMpi || (*a == mainFrame(*first.stack) && *b == mainFrame(*second.stack)))
     return;
   remarks.push_back({"Where the ranks parted:"});
   for (const auto &[group, frame] : {std::pair(&first, a), std::pair(&second, b)})

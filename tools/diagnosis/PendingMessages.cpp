@@ -96,8 +96,6 @@ bool explainNearMiss(SnapshotAnalysis &analysis, std::span<const StuckReceive> r
                      Problem &problem) {
   const Messages &messages = analysis.waits.messages();
   for (const auto [rank, receive, stack] : receives) {
-    if (countReceived(*rank, keyOf(*receive)) != 0)
-      continue;
     for (const auto candidates : {messages.to(rank->rank, receive->peer), messages.all()}) {
       for (const Unreceived &message : candidates) {
         const auto difference = soleDifference(message, rank->rank, *receive);
@@ -115,7 +113,9 @@ bool explainNearMiss(SnapshotAnalysis &analysis, std::span<const StuckReceive> r
                          message.key.peer, message.key.tag,
                          analysis.places.nameOf(message.key.communicator), atPlace(place)),
              1, place, Remark::Kind::Pattern});
-        problem.hint = fmt::format("check the {} of the send and of the receive", *difference);
+        // A receive that has worked before may as well have lost its send.
+        if (countReceived(*rank, keyOf(*receive)) == 0)
+          problem.hint = fmt::format("check the {} of the send and of the receive", *difference);
         return true;
       }
     }

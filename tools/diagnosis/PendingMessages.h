@@ -17,8 +17,7 @@ struct StuckReceive {
   const Stack *stack = nullptr;
 };
 
-/// Looks for a message that differs from a receive in one thing, where neither has ever had a
-/// match.
+/// Looks for a message that differs from a receive in one thing, and has never had a match.
 bool explainNearMiss(SnapshotAnalysis &analysis, std::span<const StuckReceive> receives,
                      Problem &problem);
 

@@ -126,7 +126,11 @@ private:
     if (job.record.empty())
       return;
     // Stacks that were taken from outside do not tell.
-    const std::string start = job.startedAt == 0 ? "" : fmt::format(", started {:%F %T}", fmt::localtime(std::clamp<std::time_t>(job.startedAt, 0, UINT32_MAX)));
+    const std::string start =
+        job.startedAt == 0
+            ? ""
+            : fmt::format(", started {:%F %T}",
+                          fmt::localtime(std::clamp<std::time_t>(job.startedAt, 0, UINT32_MAX)));
     line(2, fmt::format("This is job {}: {}, {} rank{}{}, read from {}", job.id,
                         job.path.empty() ? job.program : job.path, job.ranks,
                         job.ranks == 1 ? "" : "s", start, job.record));
