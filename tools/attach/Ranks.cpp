@@ -115,7 +115,26 @@ void joinParts(std::vector<RunningJob> &parts, int launcher) {
   parts = {whole};
 }
 
+bool isInOwnAllocation(int process) {
+  const std::optional<int> own = variableIn(procFile(getpid(), "environ"), "SLURM_JOB_ID");
+  return own && variableIn(procFile(process, "environ"), "SLURM_JOB_ID") == own;
+}
+
 } // namespace
+
+bool sharesAllocation(const RunningJob &job) {
+  return isInOwnAllocation(job.ranks.begin()->second);
+}
+
+bool sharesAllocation(const LocalJob &job) {
+  try {
+    return std::ranges::any_of(readJob(job).ranks, [](const RankSnapshot &rank) {
+      return isInOwnAllocation(rank.process);
+    });
+  } catch (const RecordError &) {
+    return false;
+  }
+}
 
 std::vector<RunningJob> findRunningJobs(const std::string &wanted) {
   std::map<int, RunningJob> jobs;

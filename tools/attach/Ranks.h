@@ -17,4 +17,8 @@ struct RunningJob {
 /// `wanted` is empty, the ID of a rank's process or of any above it, or the start of a record's ID.
 std::vector<RunningJob> findRunningJobs(const std::string &wanted);
 
+/// Whether this process and that job belong to one job of Slurm's, as under `srun --jobid`.
+bool sharesAllocation(const RunningJob &job);
+bool sharesAllocation(const diagnosis::LocalJob &job);
+
 } // namespace mpilint::attach

@@ -80,8 +80,17 @@ template <class Job> int offerChoice(const std::vector<Job> &jobs, const Invocat
   return Clean;
 }
 
+/// A node that is shared may run several of the user's jobs.
+template <class Job> void preferOwnAllocation(std::vector<Job> &jobs) {
+  const auto isOther = [](const Job &job) { return !sharesAllocation(job); };
+  if (jobs.size() > 1 && !environment("SLURM_JOB_ID").empty() &&
+      !std::ranges::all_of(jobs, isOther))
+    std::erase_if(jobs, isOther);
+}
+
 int attachCommand(const Invocation &invocation, const std::string &wanted) {
-  const std::vector<RunningJob> jobs = findRunningJobs(wanted);
+  std::vector<RunningJob> jobs = findRunningJobs(wanted);
+  preferOwnAllocation(jobs);
   if (jobs.empty())
     throw Failure("you have no MPI job{} on this node; run this on a node where its ranks are",
                   wanted.empty() ? "" : fmt::format(" '{}'", wanted));
@@ -140,6 +149,7 @@ int statusCommand(const Invocation &invocation) {
   std::vector<LocalJob> jobs = findLocalJobs();
   std::erase_if(jobs,
                 [&](const LocalJob &job) { return !job.live || !job.id.starts_with(wanted); });
+  preferOwnAllocation(jobs);
   if (jobs.empty())
     throw Failure(
         "you have no live job{} under mpi-lint on this node; 'mpi-lint report' reads the "
