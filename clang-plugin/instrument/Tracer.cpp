@@ -97,12 +97,10 @@ Tracer::Trace choose(IRBuilderBase &builder, Value *condition, Tracer::Trace fir
   return first;
 }
 
-/// The test of the operand before, if the edge comes from the last operand of `&&` or `||`.
-BranchInst *shortCircuitBefore(const PHINode &phi, unsigned edge) {
-  BasicBlock *before = phi.getIncomingBlock(edge)->getSinglePredecessor();
-  auto *branch = before ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
-  return branch && branch->isConditional() && phi.getBasicBlockIndex(before) >= 0 &&
-                 isa<ConstantInt>(phi.getIncomingValueForBlock(before))
+/// The branch of an earlier operand of `&&` or `||`, if the edge cuts the evaluation short.
+BranchInst *shortCircuitOn(const PHINode &phi, unsigned edge) {
+  auto *branch = dyn_cast<BranchInst>(phi.getIncomingBlock(edge)->getTerminator());
+  return branch && branch->isConditional() && isa<ConstantInt>(phi.getIncomingValue(edge))
              ? branch
              : nullptr;
 }
@@ -194,9 +192,8 @@ bool Tracer::finds(Value *truth, Search &search) const {
     return mayAnswer(*call, search.throughNumbers);
   if (auto *phi = dyn_cast<PHINode>(source); phi && phi->getType()->isIntegerTy(1))
     return any_of(seq(0U, phi->getNumIncomingValues()), [&](unsigned edge) {
-      const BranchInst *before = shortCircuitBefore(*phi, edge);
-      return finds(phi->getIncomingValue(edge), search) ||
-             (before && finds(before->getCondition(), search));
+      const BranchInst *branch = shortCircuitOn(*phi, edge);
+      return finds(branch ? branch->getCondition() : phi->getIncomingValue(edge), search);
     });
   AllocaInst *variable = plainVariableReadBy(source);
   return variable && search.seen.insert(variable).second &&
@@ -315,30 +312,37 @@ Tracer::Trace Tracer::traceCall(CallBase &call, Value *guard) {
   return loadCompared(builder, *answer);
 }
 
-/// Only a comparison that would change the result counts: not one that cut the evaluation short.
+/// The last comparison that would change the result: not one that cut the evaluation short.
 Tracer::Trace Tracer::traceLogical(PHINode &phi, Value *guard) {
+  AllocaInst &earlier = *newCompared();
+  IRBuilder<> builder(earlier.getContext());
+  builder.SetInsertPointPastAllocas(&function_);
+  storeCompared(builder, nothing(), earlier);
+  Value *ifCutShort = &phi;
   SmallVector<Trace> incoming;
   for (unsigned edge = 0; edge < phi.getNumIncomingValues(); ++edge) {
-    Value *operand = phi.getIncomingValue(edge);
-    incoming.push_back(trace(operand, guard));
-    const BranchInst *before = shortCircuitBefore(phi, edge);
-    if (!before || hasComparison(operand) || isa<Constant>(operand))
+    incoming.push_back(trace(phi.getIncomingValue(edge), guard));
+    BranchInst *branch = shortCircuitOn(phi, edge);
+    if (!branch || !hasComparison(branch->getCondition()))
       continue;
-    const Trace earlier = trace(before->getCondition(), guard);
-    IRBuilder<> builder(phi.getIncomingBlock(edge)->getTerminator());
-    Value *ifCutShort = phi.getIncomingValueForBlock(before->getParent());
-    incoming.back() =
-        choose(builder, builder.CreateICmpNE(operand, ifCutShort), earlier, nothing());
+    const Trace passed = trace(branch->getCondition(), guard);
+    builder.SetInsertPoint(branch);
+    storeCompared(builder, passed, earlier);
+    ifCutShort = phi.getIncomingValue(edge);
   }
-  IRBuilder<> builder(phi.getParent(), versions::firstAfterPhis(*phi.getParent()));
-  Trace joined = nothing();
-  for (unsigned i = 0; i < joined.size(); ++i) {
-    PHINode *part = builder.CreatePHI(joined[i]->getType(), incoming.size());
+  builder.SetInsertPoint(phi.getParent(), versions::firstAfterPhis(*phi.getParent()));
+  Trace last = nothing();
+  for (unsigned i = 0; i < last.size(); ++i) {
+    PHINode *part = builder.CreatePHI(last[i]->getType(), incoming.size());
     for (unsigned edge = 0; edge < incoming.size(); ++edge)
       part->addIncoming(incoming[edge][i], phi.getIncomingBlock(edge));
-    joined[i] = part;
+    last[i] = part;
   }
-  return joined;
+  Value *takesEarlier =
+      builder.CreateAnd(builder.CreateIsNull(last[0]), builder.CreateICmpNE(&phi, ifCutShort));
+  const Trace found = choose(builder, takesEarlier, loadCompared(builder, earlier), last);
+  storeCompared(builder, nothing(), earlier);
+  return found;
 }
 
 Tracer::Trace Tracer::traceVariable(LoadInst &load, Value *guard) {

@@ -143,6 +143,17 @@ static void onRow(int cells) {
   MPI_Comm_free(&row);
 }
 
+// CHECK: mpi-lint: warning:
+// CHECK-NEXT: branch lucky.cpp:[[#@LINE+4]] in eitherLimit
+// CHECK: spent was 10 on rank 0, 11 on rank 1
+static void eitherLimit(double spent, int deadline, int mostSteps) {
+  int isOver = 0;
+  for (int step = 0; step < 3 && !isOver; ++step) {
+    total(step);
+    isOver = (deadline != 0 && spent > deadline) || (mostSteps != 0 && step == mostSteps);
+  }
+}
+
 #define LEAVE(status) return status
 
 // CHECK: mpi-lint: warning:
@@ -210,6 +221,7 @@ int main(int argc, char **argv) {
   pickAlgorithm(200 + rank);
   checkLimit(100 + rank);
   onRow(9 + rank);
+  eitherLimit(10 + rank, 60, 0);
   throughMacro(1 + rank, 0);
   beforeSwitch(1 + rank, argc == 1, [] {});
   checkOverflow({MPI_COMM_WORLD}, 100 + rank);
