@@ -29,7 +29,15 @@ struct Occasion {
   const Members &members;
   const Membership &membership;
   std::uint64_t group;
-  std::uint64_t collective = mix(call.communicator, call.number) | 1;
+  std::uint64_t collective = hashOf(call.number);
+
+  std::uint64_t hashOf(std::uint64_t number) const { return mix(call.communicator, number) | 1; }
+
+  /// A clock or a residual that moves while the members stay the same has not picked them.
+  bool hasMoved(const Compared &compared, const Sample &before) const {
+    return comparesReals(compared.id) && before.collective == hashOf(call.number - 1) &&
+           distanceOf(compared) != distanceOf(before.ranks[0].compared);
+  }
 
   void count(Evaluation &evaluation, bool wasPassed) const {
     if (evaluation.observation == nullptr || evaluation.observation->key.group != group)
@@ -40,6 +48,7 @@ struct Occasion {
     observation.rounds += collective * evaluation.round;
     observation.families |= 1U << static_cast<unsigned>(callInfo(call.call).family);
     observation.hasSlept |= evaluation.hasSlept;
+    observation.choseMembers &= !hasMoved(evaluation.compared, observation.last);
     observation.last.collective = collective;
     observation.last.ranks[0].compared = evaluation.compared;
   }

@@ -146,10 +146,10 @@ static void onRow(int cells) {
 // CHECK: mpi-lint: warning:
 // CHECK-NEXT: branch lucky.cpp:[[#@LINE+4]] in eitherLimit
 // CHECK: spent was 10 on rank 0, 11 on rank 1
-static void eitherLimit(double spent, int deadline, int mostSteps) {
+static void eitherLimit(double spent, int deadline, int mostSteps, MPI_Comm ofGroup) {
   int isOver = 0;
-  for (int step = 0; step < 3 && !isOver; ++step) {
-    total(step);
+  for (int step = 0; step < 3 && !isOver; ++step, ++spent) {
+    total(step, ofGroup);
     isOver = (deadline != 0 && spent > deadline) || (mostSteps != 0 && step == mostSteps);
   }
 }
@@ -221,7 +221,13 @@ int main(int argc, char **argv) {
   pickAlgorithm(200 + rank);
   checkLimit(100 + rank);
   onRow(9 + rank);
-  eitherLimit(10 + rank, 60, 0);
+  MPI_Group all;
+  MPI_Comm ofGroup;
+  MPI_Comm_group(MPI_COMM_WORLD, &all);
+  MPI_Comm_create(MPI_COMM_WORLD, all, &ofGroup);
+  eitherLimit(10 + rank, 60, 0, ofGroup);
+  MPI_Comm_free(&ofGroup);
+  MPI_Group_free(&all);
   throughMacro(1 + rank, 0);
   beforeSwitch(1 + rank, argc == 1, [] {});
   checkOverflow({MPI_COMM_WORLD}, 100 + rank);
