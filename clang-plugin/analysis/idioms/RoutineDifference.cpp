@@ -11,16 +11,18 @@ Assumptions routineDifference(const IdiomScope &scope, const Imbalance &imbalanc
   if (scope.values[condition].dependsOnRankAlone())
     return {};
   const Block &branch = scope.flow[imbalance.block];
+  const bool isLoop = scope.testOf(imbalance.block).has(Instruction::Loop);
   const bool isPerItem =
-      scope.testOf(imbalance.block).has(Instruction::Loop) ||
+      isLoop ||
       (branch.inLoop && imbalance.callBlock != none && scope.flow[imbalance.callBlock].inLoop &&
        (!scope.values.outcomeIfZero(condition) ||
         scope.values[scope.values.subjectOf(condition)].picker != none));
   const Operator op = scope.values[condition].op;
   const bool isEquality =
       (op == Operator::Equal || op == Operator::NotEqual) && !scope.values.outcomeIfZero(condition);
-  return assumeIf(isEquality, Assumption::Equality) |
-         assumeIf(scope.values.outcomeIfZero(condition).has_value(), Assumption::NullTest) |
+  const bool isNullTest = scope.values.outcomeIfZero(condition).has_value();
+  return assumeIf(isEquality, Assumption::Equality) | assumeIf(isNullTest, Assumption::NullTest) |
+         assumeIf(!isEquality && !isNullTest && !isLoop, Assumption::Threshold) |
          assumeIf(isPerItem, Assumption::RoutineDifference);
 }
 
