@@ -52,7 +52,8 @@ std::string listSummaries(Program program, const Project &project,
   for (FunctionId id = 0; id < program.functions.size(); ++id)
     if (const Place place = program.place(program.functions[id].where);
         !program.functions[id].implicit && isWanted(place.file))
-      texts.emplace_back(place, summaryText(program, solver.paths, id, solver.summaries.of(id, Record::Part::Whole)));
+      texts.emplace_back(place, summaryText(program, solver.paths, id,
+                                            solver.summaries.of(id, Record::Part::Whole)));
   sortUnique(texts);
   std::string all;
   for (const auto &[place, text] : texts)
@@ -68,7 +69,9 @@ Results runChecks(Program program, const Project &project, CheckSet checks,
     checkDirectMpiCall(program, project, results.findings);
 
   RecordCache empty;
-  Solver solver(program, project, {checks.has(Check::MaybeDivergent) || listVaryingBranches, listVaryingBranches}, cache ? *cache : empty);
+  Solver solver(program, project,
+                {checks.has(Check::MaybeDivergent) || listVaryingBranches, listVaryingBranches},
+                cache ? *cache : empty);
   solver.solve();
   checkDivergence(solver, checks, results.findings);
   checkCollectiveInTask(solver, results.findings);

@@ -186,7 +186,10 @@ std::uint64_t Symbols::linkageKey(const NamedDecl &decl, const std::string &name
   const Location home = locate(function && function->isTemplateInstantiation()
                                    ? sources.getLocForStartOfFile(sources.getMainFileID())
                                    : decl.getLocation());
-  return keyFrom(text, keyOf(home.file) + home.line);
+  // Its name is enough in the unit's own file, and lets its summary outlive an edit above it.
+  const bool isUnique =
+      decl.getDeclContext()->isFileContext() && sources.isInMainFile(decl.getLocation());
+  return keyFrom(text, keyOf(home.file) + (isUnique ? 0 : home.line));
 }
 
 bool Symbols::isStandard(const FunctionDecl &decl) const {

@@ -10,7 +10,7 @@ NOT_CODE = re.compile(
     re.S | re.M,
 )
 HEADING = re.compile(r"(~?\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*(?:const\s*)?(?:override\s*)?$")
-SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")
+SUFFIXES = (".c", ".C", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx")
 
 
 @dataclass(frozen=True)

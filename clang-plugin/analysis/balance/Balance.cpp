@@ -308,6 +308,10 @@ std::optional<Imbalance> Balance::describe(PathId comm, BlockId branch,
     sink.exit = findExit(arms[1 - side]);
     if (sink.exit.function == none && isMadeBy(arms[1 - side], call))
       sink.exit = findExit(arms[side]);
+    // An exit further down is not what leads past the call.
+    if (const std::uint32_t at = call.occurrence->position;
+        sink.site.position < at && at < sink.exit.position)
+      sink.exit = {};
   }
   for (const Side guard : flow_.allGuards(call.occurrence->block, branch + 1))
     if (sink.deciders.size() < 2)
@@ -347,8 +351,8 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
   for (Arm &arm : arms)
     llvm::erase_if(arm.blocks, isShared);
   const bool isTwoSided = !arms[0].calls.empty() && !arms[1].calls.empty();
-  const bool isAlike =
-      isTwoSided && !sharesCall && arms[0].kinds == arms[1].kinds && arms[0].loops && arms[1].loops;
+  const bool hasSameKinds = isTwoSided && !sharesCall && arms[0].kinds == arms[1].kinds;
+  const bool isAlike = hasSameKinds && arms[0].loops && arms[1].loops;
   if (isTwoSided && (isEqual || isAlike) &&
       !function_.code[flow_[branch].end - 1].has(Instruction::Loop))
     noteCounterparts(branch, arms);
@@ -399,12 +403,24 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
       break;
     }
 
+  // So is a call that both arms lead to, if it takes a further test to leave before it.
+  if (sharesCall && !imbalance->sink.assumes.includes(Assumption::ErrorPath))
+    for (const Arm &arm : arms)
+      for (const BlockId at : arm.blocks)
+        if (siteOf(at) == imbalance->sink.exit && !flow_[at].onlyThrows)
+          imbalance->sink.assumes |= conditionsOf(at, branch + 1).without(Assumption::FirstUse);
+
   // One call that several tests lead to, as `rank == 0 || rank == 1` does, is not two parts.
   imbalance->suitsTwoRanks =
       remedy == Remedy::ForTwoRanks && llvm::all_of(arms, [&](const Arm &arm) {
         return arm.calls.empty() || flow_[arm.calls.front().occurrence->block].guards.size() < 2;
       });
   imbalance->hasLikeLoops = isAlike;
+  imbalance->hasLikeCallees = hasSameKinds && llvm::all_of(arms, [](const Arm &arm) {
+                                return llvm::any_of(arm.calls, [](const Call &call) {
+                                  return !call.occurrence->collectives.leadingIsAll;
+                                });
+                              });
   found.push_back(std::move(*imbalance));
 }
 

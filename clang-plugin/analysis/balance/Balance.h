@@ -38,6 +38,8 @@ struct Imbalance {
   bool suitsTwoRanks = false;
   /// Whether both arms are loops of the same kinds of collective.
   bool hasLikeLoops = false;
+  /// Whether both make the same kinds, in callees whose order of collectives is not fixed.
+  bool hasLikeCallees = false;
   /// Where the collective is, and whether its communicator is picked from an array.
   BlockId callBlock = none;
   bool indexed = false;

@@ -10,10 +10,9 @@ bool Balance::isOnEveryPath(llvm::function_ref<bool(const Occurrence &)> counts)
   always[flow_.end()] = false;
   for (const BlockId at : backwards_)
     always[at] = llvm::any_of(occurrencesIn(at), counts) ||
-                 (!flow_[at].isDeadEnd() &&
-                  llvm::all_of(flow_[at].successors, [&](BlockId next) {
-                    return !flow_.isKept(at, next) || always[next];
-                  }));
+                 (!flow_[at].isDeadEnd() && llvm::all_of(flow_[at].successors, [&](BlockId next) {
+                   return !flow_.isKept(at, next) || always[next];
+                 }));
   return always[0];
 }
 

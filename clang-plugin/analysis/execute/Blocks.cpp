@@ -83,7 +83,7 @@ void leaveBlock(Execution &run, const Instruction &last, bool returns) {
   if (last.kind == Instruction::Kind::Branch) {
     const ValueId condition = run.trace.conditions[run.block] = evaluate(run, last.value);
     const Value &tested = run.values[condition];
-    if (tested.known.constant && !tested.mayBeStale && (run.isFinalRun || !block.inLoop))
+    if (tested.known.constant && !tested.mayBeStale && run.trustsConstants)
       block.successors[*tested.known.constant != 0] = none;
     else if (const Value &pointer = run.values[subjectOf(run, run.block)];
              pointer.meaning == Meaning::NewObject &&
@@ -137,6 +137,7 @@ void runBlocks(Execution &run, BlockId end) {
   run.trace.results.assign(run.flow.size(), none);
   run.trace.endsInOrder.assign(run.flow.size(), false);
   run.memory.written.clear();
+  run.trustsConstants = true;
   run.trace.arrivals[0].push_back({none, {}});
   for (run.block = 0; run.block < end; ++run.block) {
     Block &block = run.flow[run.block];
@@ -151,6 +152,7 @@ void runBlocks(Execution &run, BlockId end) {
       continue;
     run.position = run.block < run.flow.unwindExit() ? block.begin : run.function.code.size();
     mergeArrivals(run);
+    run.trustsConstants &= run.isFinalRun || !block.inLoop;
     if (block.loopEnd != none && run.isFinalRun)
       enterLoop(run);
     if (run.block < run.flow.unwindExit()) {

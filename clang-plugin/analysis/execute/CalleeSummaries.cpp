@@ -24,8 +24,8 @@ ValueId mapLeaves(Execution &run, const Leaves &leaves, std::uint64_t number, Ca
   for (Leaf leaf : leaves) {
     if (leaf.uniformOn != none)
       leaf.uniformOn = mapPlace(run, leaf.uniformOn, frame).path;
-    
- ValueId input = none;
+
+    ValueId input = none;
     if (leaf.kind == Leaf::Kind::Entry) {
       const ValueId passed = mapValue(run, leaf.path, frame);
       number = mixHash(number, run.values[passed].number);

@@ -16,11 +16,12 @@ namespace {
 
 const Summary *chooseSummary(Execution &run, FunctionId callee, CallFrame &frame) {
   const Summary *general = run.callees.summary(callee);
-  if (!general || (!run.isFinalRun && run.flow[run.block].inLoop))
+  if (!general || !run.trustsConstants)
     return general;
   const auto isUnknownFile = [&](PathId handle) {
     return llvm::any_of(general->collectives.lanes, [&](const Lane &lane) {
-      return lane.assumes.includes(Assumption::UnknownFile) && run.paths[lane.comm].parent == handle;
+      return lane.assumes.includes(Assumption::UnknownFile) &&
+             run.paths[lane.comm].parent == handle;
     });
   };
   Context context;

@@ -97,8 +97,9 @@ ValueId newCommunicator(Execution &run, const CallInfo &info, PathId parent, Ref
   const bool outgrowsParent =
       parent == none || info.family == Family::Join || kind == Group::Kind::Inter;
   // Named after its variable, so that the two arms of a branch make the same one.
-  const std::uint64_t name =
-      kind == Group::Kind::Duplicate ? run.ownNumber(run.paths.hashOf(place.path)) : run.uniqueNumber();
+  const std::uint64_t name = kind == Group::Kind::Duplicate
+                                 ? run.ownNumber(run.paths.hashOf(place.path))
+                                 : run.uniqueNumber();
   const PathId comm = run.paths.group(kind, outgrowsParent ? run.paths.world : parent, name,
                                       place.isOneOfMany || run.paths[place.path].hasItem);
   if (kind == Group::Kind::Inter && run.paths.lastName(place.path) != none)

@@ -100,6 +100,8 @@ struct Execution {
   std::vector<Local> locals;
 
   bool isFinalRun = false;
+  /// The first run does not know what loops change, so from the first loop on it takes every side.
+  bool trustsConstants = true;
   BlockId block = 0;
   std::uint32_t position = 0;
   /// From the first run: the paths written, and where each block's start in that list.

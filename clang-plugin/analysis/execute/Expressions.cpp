@@ -42,9 +42,9 @@ ValueId source(Execution &run, Step::Kind kind, PathId comm, Assumptions assumes
   const PathId members = comm == none ? none : run.paths.members(comm);
   if (members == run.paths.self)
     return run.values.add(run.uniqueNumber());
-  const ValueId value =
-      run.values.leaf({.path = members, .assumes = assumes},
-                      symbol != none ? mixHash(0xdec, run.identityOf(symbol)) : run.uniqueNumber(0x50));
+  const ValueId value = run.values.leaf({.path = members, .assumes = assumes},
+                                        symbol != none ? mixHash(0xdec, run.identityOf(symbol))
+                                                       : run.uniqueNumber(0x50));
   run.values[value].step = {kind, run.site(), symbol};
   run.values[value].mayBeNegative = kind == Step::Kind::Received || kind == Step::Kind::Declared;
   return value;

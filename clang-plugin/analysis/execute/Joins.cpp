@@ -51,7 +51,8 @@ void closeLoop(Execution &run, BlockId head) {
     const llvm::SmallVector<ValueId, 2> choices{latest, carried.value};
     value.inputs.append(
         {chooserAt(run, carried.loopExit, carried.path,
-                   llvm::ArrayRef(choices).take_front(run.values.isAmongConstants(latest) ? 1 : 2), counts),
+                   llvm::ArrayRef(choices).take_front(run.values.isAmongConstants(latest) ? 1 : 2),
+                   counts),
          latest});
     value.accumulates |= counts;
     value.isPossibleStore |= run.values[latest].isPossibleStore;
@@ -200,7 +201,8 @@ ValueId mergeValues(Execution &run, llvm::ArrayRef<std::pair<BlockId, ValueId>> 
   const bool counts = run.flow[run.block].inLoop && choices.size() == 2 &&
                       (run.values.growsFrom(choices[0], choices[1]) ||
                        run.values.growsFrom(choices[1], choices[0]));
-  const ValueId merged = run.values.oneOf(choices, chooserAt(run, gate, path, choices, counts), number);
+  const ValueId merged =
+      run.values.oneOf(choices, chooserAt(run, gate, path, choices, counts), number);
   run.values[merged].alternatives = choices.size();
   return merged;
 }

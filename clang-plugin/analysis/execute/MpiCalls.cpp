@@ -236,6 +236,11 @@ void writeOutputs(Execution &run, const CallInfo &info, PathId comm, CallFrame &
     default:
       continue;
     }
+    if (info.base == Call::Cart_coords ||
+        (info.base == Call::Cart_get && info.roles[i] == Role::Rank)) {
+      value = run.values.add(run.uniqueNumber(i), value);
+      run.values[value].leaf.isCoordinate = true;
+    }
     if (!run.values[argument].known.constant)
       run.memory.fill(deref(run, argument), value);
   }

@@ -113,6 +113,8 @@ struct Facts {
   std::vector<SymbolId> mixed;
   /// Fields and globals that hold a row, a column or a plane of a grid of processes.
   std::vector<SymbolId> gridParts;
+  /// Those that hold a rank's place in such a grid.
+  std::vector<SymbolId> coordinates;
   /// Cells that a broadcast or a reduction fills, and cells that get a rank.
   std::vector<PathId> agreed;
   std::vector<PathId> ranks;

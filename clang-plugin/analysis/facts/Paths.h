@@ -119,7 +119,6 @@ public:
   PathId unnamed = none;
 
 private:
-  
   PathId cellOf(PathId path, unsigned names);
   PathId makeCell(PathId path, unsigned names);
 

@@ -7,49 +7,63 @@
 namespace mpilint {
 namespace {
 
-/// A finding is doubtful if it needs all of `all`, and one of `any`.
-struct Row {
-  Assumptions all;
-  Assumptions any;
-};
-
-constexpr auto doubtful = [] {
+/// A finding is on by default if one row holds all that it assumes. A row is weak in one place: the
+/// way of the value, or the way to the collective.
+constexpr auto trusted = [] {
   using enum Assumption;
-  return std::to_array<Row>({
-      {{}, {BranchChain,      PossibleStore, OtherOwner,     OneTarget,          OtherMode,
-            Marker,           MaybeSerial,   UnknownFile,    OtherCommunicator,  Intercommunicator,
-            Counterpart,      TwoRanks,      StaggeredLoops, ImpliedByReduction, InnerBound,
-            OwnCommunicators, LoopsInStep,   Consensus,      FilledCache,        KeptAlive,
-            NotOnlyRoot,      AgreedByHand,  OutOfMemory,    CalleeFails,        Compared,
-            Environment,      Name,          Truncated}},
-      {MergedField,
-       {MergedElements, FieldChain, OwnFile, Received, ChosenByBranch, Equality, WholeObject}},
-      {AlsoAgreed, {PassedIn, Summed, ChosenByBranch, Counted}},
-      {SeveralPaths, {ChosenByBranch, ConditionalCallee, PickedElement, WholeObject}},
-      {UnknownChange, {OnePath, ConditionalCallee}},
-      {ChosenByBranch, {PickedElement, WholeObject}},
+  const Assumptions zeroTest{LocalValue, NullTest};
+  const Assumptions sizeTest = zeroTest | Threshold;
+  const Assumptions anyTest = sizeTest | Assumptions{Equality, RoutineDifference};
+  const Assumptions counted{OnePath, Counted};
+  const Assumptions field{MergedField, PassedIn};
+  const Assumptions flag{ChosenByBranch, LocalBranch, StoredUnderBranch};
+  const Assumptions rank{OnePath, OtherObject, Release};
+  const Assumptions argument{LocalValue, UntriedCall};
+  return std::to_array<Assumptions>({
+      // A test of the rank.
+      rank | field | AlsoAgreed | ConditionalCallee | FirstUse,
+      rank | ErrorPath | ConditionalCallee | FirstUse,
+      rank | ErrorPath | Thrown | PickedHandle,
+      rank | SomeTargets | InnerObject,
+      rank | UnknownCommunicator | InnerObject,
 
-      {Summed, {ChosenByBranch, Counted, PassedIn, OtherObject}},
-      {ErrorPath, {MergedField, Received, StatusUnseen, Summed}},
-      {Thrown, {LocalBranch, Counted, ConditionalCallee}},
-      {PickedHandle, {LocalValue, ConditionalCallee}},
-      {LocalValue, {FirstUse, InnerObject, UnknownCommunicator}},
-      {{LocalValue, MergedField}, {Release}},
-      {UntriedCall, {MergedField, StoredUnderBranch, Summed, OnePath, Counted, PickedElement}},
-      {Address, {NullTest}},
-      {RoutineDifference, {SomeTargets, FirstUse}},
-      {{RoutineDifference, ConditionalCallee}, {MergedField, OnePath, Summed}},
-      {SomeTargets, {ConditionalCallee, InnerObject, UnknownCommunicator}},
-      {ConditionalCallee, {InnerObject, UnknownCommunicator, OtherObject, LocalBranch, Received}},
+      // A value that is followed all the way from the rank.
+      anyTest | Counted | ConditionalCallee,
+      sizeTest | counted | RoutineDifference | PickedElement,
+      sizeTest | counted | Release,
+      zeroTest | RoutineDifference | Received | WholeObject,
+      zeroTest | RoutineDifference | OwnFile,
+
+      // A value that a branch sets.
+      anyTest | ChosenByBranch | StoredUnderBranch | Counted,
+      sizeTest | ChosenByBranch | ErrorPath | Thrown,
+      zeroTest | ChosenByBranch | ConditionalCallee,
+      zeroTest | flag | UnknownChange,
+      zeroTest | ChosenByBranch | StoredUnderBranch | UnknownChange | RoutineDifference,
+      zeroTest | flag | OnePath,
+      {LocalValue, ChosenByBranch, UnknownChange, SomeTargets},
+
+      // A local size in a field.
+      sizeTest | field | counted | RoutineDifference | OtherObject,
+      sizeTest | field | counted | ConditionalCallee,
+      zeroTest | field | counted | SeveralPaths,
+      sizeTest | MergedField | OnePath | AlsoAgreed | RoutineDifference,
+      sizeTest | field | Summed | RoutineDifference,
+      zeroTest | field | Summed | ConditionalCallee,
+
+      // An argument.
+      field | UntriedCall | OnePath | OtherObject,
+      argument | OnePath,
+      argument | Received,
+      argument | ChosenByBranch | LocalBranch,
+      argument | ChosenByBranch | UnknownChange,
   });
 }();
 
 } // namespace
 
 bool isDoubtful(Assumptions assumptions) {
-  return std::ranges::any_of(doubtful, [&](const Row &row) {
-    return assumptions.includes(row.all) && assumptions.hasAnyOf(row.any);
-  });
+  return std::ranges::none_of(trusted, [&](Assumptions row) { return row.includes(assumptions); });
 }
 
 } // namespace mpilint

@@ -22,14 +22,15 @@ struct IdiomScope {
 
 Assumptions impliedByReduction(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions innerBound(const IdiomScope &scope, const Imbalance &imbalance);
+Assumptions likeSides(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions loopsInStep(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions ownCommunicators(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions routineDifference(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions staggeredLoops(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions twoRanks(const IdiomScope &scope, const Imbalance &imbalance);
 
-inline constexpr std::array idiomPasses{
-    impliedByReduction, innerBound,     loopsInStep, ownCommunicators,
-    routineDifference,  staggeredLoops, twoRanks};
+inline constexpr std::array idiomPasses{impliedByReduction, innerBound,       likeSides,
+                                        loopsInStep,        ownCommunicators, routineDifference,
+                                        staggeredLoops,     twoRanks};
 
 } // namespace mpilint

@@ -57,17 +57,20 @@ std::uint64_t describeBases(const Program &program, SymbolId id) {
 }
 
 std::uint64_t describeCode(const PreparedProgram &prepared, FunctionId id,
-                           std::span<const std::uint64_t> symbols, std::vector<std::uint64_t> &words) {
+                           std::span<const std::uint64_t> symbols,
+                           std::vector<std::uint64_t> &words) {
   const Program &program = prepared.program;
   const Function &function = program.functions[id];
   std::uint64_t hash = symbols[function.symbol];
   mixIn(hash, prepared.isSerial(id), prepared.calls.callers(id).empty(),
         prepared.models.dynamicType != none, function.locals.size(), function.exprs.size(),
         function.arguments.size());
-  
+
   // One pass over plain words is much faster than a step of the hash for each.
   words.clear();
-  const auto add = [&](std::uint64_t high, std::uint32_t low) { words.push_back(high << 32 | low); };
+  const auto add = [&](std::uint64_t high, std::uint32_t low) {
+    words.push_back(high << 32 | low);
+  };
   for (const auto [local, name] : llvm::enumerate(function.locals))
     add(name.empty(), static_cast<unsigned>(prepared.rankVariables.ofLocal(id, local)));
   for (const Expr &expr : function.exprs) {

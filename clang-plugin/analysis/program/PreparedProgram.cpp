@@ -15,6 +15,7 @@ PreparedProgram::PreparedProgram(Program &linked, const Project &project)
         return found;
       }()),
       program(linked), models(program, project), calls(program, models),
-      rankVariables(program, models), handMade(findHandMadeCollectives(program, models, calls)), identities(*this) {}
+      rankVariables(program, models), handMade(findHandMadeCollectives(program, models, calls)),
+      identities(*this) {}
 
 } // namespace mpilint

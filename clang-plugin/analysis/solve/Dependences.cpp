@@ -20,9 +20,9 @@ VertexId Dependences::cell(PathId path, Part part) {
     for (const PathId piece :
          {whole, paths_.child(whole, Path::Kind::Item), paths_.child(whole, Path::Kind::Size)})
       edges_.add(Edge{cell(piece),
-                        vertex,
-                        {.assumes = assumeIf(paths_[piece].kind == Path::Kind::Item,
-                                             Assumption::MergedElements)}});
+                      vertex,
+                      {.assumes = assumeIf(paths_[piece].kind == Path::Kind::Item,
+                                           Assumption::MergedElements)}});
   }
   return vertex;
 }
@@ -75,6 +75,7 @@ void Dependences::link(const Summary &summary, Facts facts, bool hasUnseenCaller
   agreed_.insert(facts.agreed.begin(), facts.agreed.end());
   mixed_.insert(facts.mixed.begin(), facts.mixed.end());
   gridParts_.insert(facts.gridParts.begin(), facts.gridParts.end());
+  coordinates_.insert(facts.coordinates.begin(), facts.coordinates.end());
   ranks_.insert(facts.ranks.begin(), facts.ranks.end());
   ranksIn_.insert(facts.ranksIn.begin(), facts.ranksIn.end());
   for (const SymbolId name : facts.cut)
@@ -210,7 +211,7 @@ void Dependences::solve() {
   indexEdges();
   for (auto &[sink, vertex] : sinks_)
     sink.assumes |= assumeIf(holds(sink.comm, Group::Kind::Inter), Assumption::Intercommunicator);
-  
+
   propagate();
 
   const auto varies = [&](VertexId vertex) {
@@ -219,7 +220,7 @@ void Dependences::solve() {
   };
   bool isExcused = false;
   for (const std::uint32_t at : leaving_)
- if (Edge &edge = edges_[at]; edge.counterpart != none && varies(edge.counterpart)) {
+    if (Edge &edge = edges_[at]; edge.counterpart != none && varies(edge.counterpart)) {
       edge.origin.assumes |= Assumption::Counterpart;
       isExcused = true;
     }
@@ -259,11 +260,11 @@ void Dependences::propagate() {
     ways_.push_back(
         {step.assumes, step.edge, step.previous, std::exchange(firstWay_[vertex], way)});
     for (std::uint32_t at = firstLeaving_[vertex]; at < firstLeaving_[vertex + 1]; ++at) {
- const std::uint32_t edge = leaving_[at];
+      const std::uint32_t edge = leaving_[at];
       const Assumptions assumes = step.assumes.then(edges_[edge].origin.assumes);
       if (const Step next{isDoubtful(assumes), assumes, step.length + 1, edge, way};
           (wantsDoubtful_ || !next.isDoubtful) && isNews(edges_[edge].to, next))
- queue.push(next);
+        queue.push(next);
     }
   }
 }
@@ -288,7 +289,7 @@ std::optional<Witness> Dependences::witness(VertexId vertex, Assumptions others)
 std::vector<PathId> Dependences::summedCells() const {
   llvm::DenseSet<VertexId> summed;
   for (std::uint32_t at = 0; at < firstLeaving_[source + 1]; ++at)
- if (const Edge &edge = edges_[leaving_[at]]; edge.origin.assumes == Assumption::Summed)
+    if (const Edge &edge = edges_[leaving_[at]]; edge.origin.assumes == Assumption::Summed)
       summed.insert(edge.to);
   std::vector<PathId> found;
   for (const auto &[key, vertex] : cells_)

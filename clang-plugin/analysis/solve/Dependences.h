@@ -25,7 +25,7 @@ public:
   };
 
   Dependences(const Program &program, Paths &paths, bool wantsDoubtful)
- : program_(program), paths_(paths), wantsDoubtful_(wantsDoubtful) {}
+      : program_(program), paths_(paths), wantsDoubtful_(wantsDoubtful) {}
 
   /// `hasUnseenCallers`: objects may come with any history.
   void link(const Summary &summary, Facts facts, bool hasUnseenCallers);
@@ -86,7 +86,7 @@ private:
   llvm::DenseSet<PathId> counts_;
   llvm::DenseSet<std::pair<SymbolId, SymbolId>> ranksIn_;
   llvm::DenseSet<SymbolId> gridParts_;
-  /// Fields and globals that hold the rank in one of those.
+  /// Fields and globals that hold the rank in one of those, or a coordinate.
   llvm::DenseSet<SymbolId> coordinates_;
   llvm::DenseSet<SymbolId> cut_;
   llvm::DenseSet<SymbolId> mixed_;

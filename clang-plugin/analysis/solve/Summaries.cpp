@@ -25,9 +25,10 @@ public:
     if (run == none)
       return asked_[key] = nullptr;
     const std::uint32_t question = questions.size() - 1;
-    Summary &summary = summaries_.emplace_back(all_.runs_[run].record.summary(
-        tables_, Record::Part::Whole,
-        [&](std::uint32_t number) { return trails_.borrow(question, number); }));
+    Summary &summary = summaries_.emplace_back(
+        all_.runs_[run].record.summary(tables_, Record::Part::Whole, [&](std::uint32_t number) {
+          return trails_.borrow(question, number);
+        }));
     summary.id = question;
     return asked_[key] = &summary;
   }
@@ -104,7 +105,8 @@ Summaries::RunId Summaries::analyze(FunctionId function, SummaryId id, std::stri
         {prepared_, callees, paths, trails, function, readContext(own, context), purpose, wanted_});
     if (purpose == Purpose::Draft)
       facts = {};
-    run.record = Record(cache_.add(writeRecord(own, trails, key, callees.questions, summary, facts)));
+    run.record =
+        Record(cache_.add(writeRecord(own, trails, key, callees.questions, summary, facts)));
     run.answers = std::move(callees.answers);
   }
 

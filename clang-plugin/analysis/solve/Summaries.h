@@ -21,7 +21,7 @@ public:
 
   /// Makes the summary for any caller, or a draft of it, from those that are there by now.
   void update(FunctionId function, Purpose purpose);
-  
+
   Summary of(FunctionId function, Record::Part part = Record::Part::Outline) const;
 
   void appendSteps(TrailId trail, std::vector<Step> &steps) const;
@@ -43,7 +43,9 @@ private:
 
   /// `none` where a recursive function has no summary yet, or a limit is reached.
   RunId answer(FunctionId function, std::string_view context);
-  std::uint64_t hashOf(RunId run) const { return run == none ? 0 : runs_[run].record.summaryHash(); }
+  std::uint64_t hashOf(RunId run) const {
+    return run == none ? 0 : runs_[run].record.summaryHash();
+  }
   bool stillHolds(Run &run);
   RunId analyze(FunctionId function, SummaryId id, std::string_view context, Purpose purpose);
   Summary read(const Run &run, Record::Part part) const;

@@ -118,7 +118,7 @@ void fields(auto &io, Either<Facts> auto &x) {
   io(x.requirements, x.passed, x.stores, x.counterparts, x.concurrentCalls, x.gaveUp);
   for (auto *cells : {&x.agreed, &x.ranks})
     io.each(*cells, [&](auto &cell) { io.paths(cell); });
-  for (auto *names : {&x.mixed, &x.gridParts, &x.cut})
+  for (auto *names : {&x.mixed, &x.gridParts, &x.coordinates, &x.cut})
     io.each(*names, [&](auto &name) { io.symbol(name); });
   io.each(x.holders, [&](auto &holder) {
     io.symbol(holder.name);

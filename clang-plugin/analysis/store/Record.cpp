@@ -13,7 +13,14 @@ namespace mpilint {
 namespace stored {
 namespace {
 
-enum Section : std::uint8_t { Questions, SummaryFields, SummaryTrails, Links, FactFields, Sections };
+enum Section : std::uint8_t {
+  Questions,
+  SummaryFields,
+  SummaryTrails,
+  Links,
+  FactFields,
+  Sections
+};
 
 struct Header {
   std::uint64_t key = 0;
@@ -40,7 +47,6 @@ template <class T> T elementAt(std::string_view bytes, std::size_t index = 0) {
   std::memcpy(raw.data(), bytes.data() + (index * sizeof(T)), sizeof(T));
   return std::bit_cast<T>(raw);
 }
-
 
 template <class T>
 concept Small = std::is_enum_v<T> || (std::is_integral_v<T> && sizeof(T) <= 4);
@@ -254,10 +260,10 @@ public:
     }
     const bool isStep = link.kind == Trails::Link::Kind::Step;
     positions_[trail] = bytes.size() / sizeof(PackedLink);
-    append(bytes, PackedLink{static_cast<std::uint32_t>(link.kind),
-                             static_cast<std::uint32_t>(link.step.kind), link.step.symbol != none,
-                             isStep ? 0 : link.first,
-                             isStep ? link.step.site.position : link.second});
+    append(bytes,
+           PackedLink{static_cast<std::uint32_t>(link.kind),
+                      static_cast<std::uint32_t>(link.step.kind), link.step.symbol != none,
+                      isStep ? 0 : link.first, isStep ? link.step.site.position : link.second});
     if (link.step.symbol != none)
       append(bytes, identities_.ofSymbol(link.step.symbol));
     return positions_[trail];
@@ -345,8 +351,8 @@ std::vector<Question> Record::questions() const {
   std::vector<Question> questions;
   for (std::string_view left = section(stored::Questions); !left.empty();) {
     const auto header = stored::elementAt<stored::QuestionHeader>(left);
-    questions.push_back(
-        {header.callee, std::string(left.substr(sizeof header, header.contextSize)), header.answer});
+    questions.push_back({header.callee, std::string(left.substr(sizeof header, header.contextSize)),
+                         header.answer});
     left.remove_prefix(sizeof header + header.contextSize);
   }
   return questions;
@@ -382,8 +388,9 @@ Trails::Link Record::link(const Identities &identities, FunctionId function,
                           std::uint32_t at) const {
   const std::string_view links = section(stored::Links);
   const auto packed = stored::elementAt<stored::PackedLink>(links, at);
-  const SymbolId symbol =
-      packed.hasSymbol ? identities.symbolOf(stored::elementAt<std::uint64_t>(links, at + 1)) : none;
+  const SymbolId symbol = packed.hasSymbol
+                              ? identities.symbolOf(stored::elementAt<std::uint64_t>(links, at + 1))
+                              : none;
   return {static_cast<Trails::Link::Kind>(packed.kind),
           {static_cast<Step::Kind>(packed.step), {function, packed.second}, symbol},
           packed.first,

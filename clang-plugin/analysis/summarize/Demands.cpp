@@ -76,6 +76,14 @@ void addSink(Execution &run, Sink sink, ValueId value, Use use, std::uint32_t co
   sink.assumes |= assumeIf(!run.values[value].dependsOnRankAlone(), Assumption::LocalValue);
   Origins origins =
       originsOf(run, {value, use}, isDoubtful(sink.assumes) || sink.kind == Sink::Kind::Observed);
+  // A range of ranks, or those with one coordinate, may be just who holds another communicator.
+  const PathId members = run.paths.members(use.comm);
+  if (sink.kind == Sink::Kind::Branch && !run.paths.groupOf(members) &&
+      members != run.paths.unnamed &&
+      (run.values.picksRangeOfRanks(value) || run.values.isCoordinate(run.values.subjectOf(value))))
+    for (Origin &origin : origins)
+      origin.assumes |= assumeIf(origin.kind == Origin::Kind::Source && origin.path != members,
+                                 Assumption::OtherCommunicator);
   if (origins.empty() || run.purpose == Purpose::Draft)
     return;
   sink.comm = use.comm;
@@ -153,8 +161,8 @@ Origins originsOf(Execution &run, const Demand &demand, bool isInDoubt) {
                   .comm = comm,
                   .assumes = always | leaf.assumes | relevance(run, leaf, comm),
                   .isCoordinate = leaf.isCoordinate};
-    
- const bool isLeafInDoubt = isInDoubt || isDoubtful(origin.assumes);
+
+    const bool isLeafInDoubt = isInDoubt || isDoubtful(origin.assumes);
     if (isLeafInDoubt && !run.wantsDoubtful)
       continue;
     if (leaf.kind == Leaf::Kind::Source || leaf.kind == Leaf::Kind::Membership) {
@@ -208,8 +216,8 @@ void collectDemands(Execution &run, const Balance *balance) {
       origins.push_back({Origin::Kind::CellIfCut, cell, demand.use.comm,
                          demand.assumes | ifMerged(run, demand.place, demand.use.comm)});
     if (!origins.empty() && run.purpose != Purpose::Draft)
-      run.facts.passed.push_back({demand.callee, demand.input.path, demand.input.comm, std::move(origins),
-                                  counterpartOf(run, demand.use, balance)});
+      run.facts.passed.push_back({demand.callee, demand.input.path, demand.input.comm,
+                                  std::move(origins), counterpartOf(run, demand.use, balance)});
   }
 }
 

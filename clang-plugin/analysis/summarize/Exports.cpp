@@ -44,7 +44,7 @@ void markReplacedEntries(Execution &run, Assumptions assumes) {
     return;
   for (const Slot &slot : run.trace.exitState) {
     if (!run.values[slot.value].isChoice || !run.memory.isEntry(slot.path) ||
- run.paths.cell(slot.path) == none)
+        run.paths.cell(slot.path) == none)
       continue;
     const ValueId before = run.memory.initial(slot.path);
     const ValueId reduction = run.values.reductionIn(slot.value);

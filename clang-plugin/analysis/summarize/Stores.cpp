@@ -20,6 +20,8 @@ void recordStore(Execution &run, PathId path, ValueId value, bool isOwn) {
   if (stored.meaning == Meaning::Rank &&
       run.prepared.rankVariables.ofName(run.paths.lastName(cell)) != Meaning::None)
     run.facts.ranks.push_back(cell);
+  if (run.values.isCoordinate(value))
+    run.facts.coordinates.push_back(run.paths.lastName(cell));
   Origins origins = originsOf(run, {value, {run.flow.end()}});
   const PathId owned = run.paths.ownedCell(path);
   std::erase_if(origins, [&](const Origin &origin) {

@@ -147,7 +147,8 @@ Leaves Values::leavesOf(ValueId start, Use use) {
       const Reduction &reduced = found->second;
       // To test one's own part with the reduced copy at hand is a slip, whatever the operation.
       const bool ignoresCopy =
-          use.comm != none && use.block >= reduced.testedAfter && at.assumes.without({Assumption::OnePath, Assumption::SeveralPaths}).empty();
+          use.comm != none && use.block >= reduced.testedAfter &&
+          at.assumes.without({Assumption::OnePath, Assumption::SeveralPaths}).empty();
       if (use.comm != none || reduced.assumes == Assumption::Summed)
         addLeaf({.uniformOn = at.uniformOn,
                  .assumes = at.assumes | (ignoresCopy ? Assumption::Summed : reduced.assumes),
@@ -158,12 +159,12 @@ Leaves Values::leavesOf(ValueId start, Use use) {
       addLeaf({value.leaf.kind, value.leaf.path, at.uniformOn, at.assumes, none, at.isCoordinate},
               index);
     for (const auto [position, input] : llvm::enumerate(value.inputs)) {
- if (seenIn_[input] > 2 * search_ || values_[input].known.constant)
+      if (seenIn_[input] > 2 * search_ || values_[input].known.constant)
         continue;
       visits_.push_back(visit(input, index, use));
       if (position < value.alternatives)
- visits_.back().assumes = visits_.back().assumes.then(Assumption::OnePath);
- queue.push_back(visits_.size() - 1);
+        visits_.back().assumes = visits_.back().assumes.then(Assumption::OnePath);
+      queue.push_back(visits_.size() - 1);
       std::push_heap(queue.begin(), queue.end(), isLater);
     }
   }

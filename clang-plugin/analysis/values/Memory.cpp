@@ -31,7 +31,8 @@ ValueId Memory::initial(PathId path) {
   if (!isNew)
     return found->second;
   const std::uint64_t number = mixHash(0xe7, paths_.hashOf(path));
-  const auto bound = llvm::find_if(context_, [&](const auto &given) { return given.first == path; });
+  const auto bound =
+      llvm::find_if(context_, [&](const auto &given) { return given.first == path; });
   if (bound != context_.end() && bound->second.entry == none)
     return found->second = bound->second.constant ? values_.constant(*bound->second.constant)
                                                   : values_.pointerTo(bound->second.target);
@@ -48,7 +49,8 @@ ValueId Memory::initial(PathId path) {
   if (isEntry(path) || !isVariable)
     values_[id].known.target = paths_.child(path, Path::Kind::Deref);
   if (bound != context_.end())
-    values_[id].known.target = paths_.group(Group::Kind::Duplicate, values_[id].known.target, number);
+    values_[id].known.target =
+        paths_.group(Group::Kind::Duplicate, values_[id].known.target, number);
   return found->second = id;
 }
 
@@ -94,7 +96,7 @@ Slot Memory::view(const State &in, PathId path) {
     part.known = {.constant = part.known.constant,
                   .target = paths_.groupOf(part.known.target) ? part.known.target : none};
     part.mayBeStale = true;
- part.leaf.assumes = assumeIf(paths_[path].kind == Path::Kind::Field, Assumption::WholeObject);
+    part.leaf.assumes = assumeIf(paths_[path].kind == Path::Kind::Field, Assumption::WholeObject);
     if (slot.like != none) {
       const ValueId before = initial(slot.like);
       slot.value = values_.mix(slot.value, before);
@@ -151,7 +153,9 @@ ValueId Memory::contents(Reference from) {
   if (!isReplaced && (!own || (own->covers() && (own->rest != own->value || own->like != none))))
     result = values_.mix(result, load(paths_.child(from.path, Path::Kind::Contents)));
   for (const Slot &part : partsOf(from.path))
-    result = values_.mix(result, paths_[part.path].kind == Path::Kind::Field ? values_.assuming(part.value, Assumption::WholeObject) : part.value);
+    result = values_.mix(result, paths_[part.path].kind == Path::Kind::Field
+                                     ? values_.assuming(part.value, Assumption::WholeObject)
+                                     : part.value);
   return values_.mix(result, from.picker);
 }
 
@@ -187,8 +191,8 @@ ValueId Memory::blend(ValueId old, ValueId added, ValueId picker) {
     return old;
   const ValueId id =
       values_.oneOf({added, old}, picker, mixHash(values_[old].number, values_[added].number));
-  
- values_[id].agreement = values_[added].agreement;
+
+  values_[id].agreement = values_[added].agreement;
   values_[id].sent = values_[added].sent;
   return id;
 }

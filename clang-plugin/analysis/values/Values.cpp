@@ -229,7 +229,7 @@ ValueId Values::oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uin
   if (chooser != none)
     result.inputs.push_back(chooser);
   result.isChoice = true;
-  
+
   result.known.target = values_[choices.front()].known.target;
   for (const ValueId choice : choices) {
     const Value &value = values_[choice];
@@ -297,10 +297,11 @@ ValueId Values::reductionIn(ValueId value) const {
   constexpr std::size_t maxSteps = 48;
   llvm::SmallVector<ValueId, 16> found{value};
   for (std::size_t i = 0; i < found.size(); ++i) {
- if (values_[found[i]].agreement == Agreement::Reduction)
- return found[i];
- for (const ValueId input : values_[found[i]].inputs)
- if (found.size() < maxSteps && values_[input].step.kind != Step::Kind::Chosen && !llvm::is_contained(found, input))
+    if (values_[found[i]].agreement == Agreement::Reduction)
+      return found[i];
+    for (const ValueId input : values_[found[i]].inputs)
+      if (found.size() < maxSteps && values_[input].step.kind != Step::Kind::Chosen &&
+          !llvm::is_contained(found, input))
         found.push_back(input);
   }
   return none;
@@ -337,6 +338,19 @@ SymbolId Values::originOf(ValueId id) const {
     return value.step.kind == Step::Kind::Named ? value.step.symbol : none;
   const Path &path = paths_[value.leaf.path == none ? paths_.world : value.leaf.path];
   return path.kind == Path::Kind::Field || path.kind == Path::Kind::Global ? path.index : none;
+}
+
+bool Values::isCoordinate(ValueId id) const {
+  const auto isOne = [&](ValueId one) { return values_[original(one)].leaf.isCoordinate; };
+  const Value &value = values_[original(id)];
+  return isOne(id) ||
+         llvm::any_of(llvm::ArrayRef(value.inputs).take_front(value.alternatives), isOne);
+}
+
+bool Values::picksRangeOfRanks(ValueId condition) const {
+  const Value &test = values_[original(condition)];
+  return test.dependsOnRankAlone() && test.op >= Operator::Less &&
+         test.op <= Operator::GreaterEqual && test.subject == none;
 }
 
 bool Values::dealsOutShares(ValueId condition) const {

@@ -136,6 +136,10 @@ public:
   SymbolId originOf(ValueId value) const;
   /// Whether it is a constant or a new object, at least on some path.
   bool isAmongConstants(ValueId value) const;
+  /// Whether it is a rank's place in a grid of processes, at least on some path.
+  bool isCoordinate(ValueId value) const;
+  /// Whether the condition compares the rank with a bound, and so picks a range of ranks.
+  bool picksRangeOfRanks(ValueId condition) const;
   /// Whether the condition gives each rank its share of something, as `i < n % size` does.
   bool dealsOutShares(ValueId condition) const;
   /// The two constants of which the value is one.

@@ -31,3 +31,35 @@ void onTheJob(void) {
     // CHECK: grid-coordinates.c:[[@LINE+1]]:5: warning:
     MPI_Barrier(MPI_COMM_WORLD);
 }
+
+struct Grid {
+  MPI_Comm plane;
+  int layer;
+};
+
+void place(struct Grid *grid, MPI_Comm cube) {
+  int rank, at[3];
+  MPI_Comm_rank(cube, &rank);
+  MPI_Cart_coords(cube, rank, 3, at);
+  grid->layer = at[2];
+}
+
+void inOneLayer(struct Grid *grid) {
+  if (grid->layer == 0)
+    MPI_Barrier(grid->plane);
+  if (grid->layer == 0)
+    // CHECK: grid-coordinates.c:[[@LINE+1]]:5: warning:
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+void inARange(MPI_Comm all, MPI_Comm some, int members, int width) {
+  int rank;
+  MPI_Comm_rank(all, &rank);
+  if (rank < members)
+    MPI_Barrier(some);
+  if (rank / width == 0)
+    MPI_Barrier(some);
+  if (rank < members + 1)
+    // CHECK: grid-coordinates.c:[[@LINE+1]]:5: warning:
+    MPI_Barrier(all);
+}

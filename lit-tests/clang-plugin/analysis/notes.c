@@ -47,3 +47,14 @@ void sameCollectiveOnBothSides(void) {
   else
     syncAll();
 }
+
+int leavesAfterTheCall(int n) {
+  // CHECK: :[[#@LINE+2]]:12: warning: 'globalSum' reaches
+  if (myRank() == 0)
+    return globalSum(n);
+  // CHECK-NOT: 'break' skip
+  while (n-- > 0)
+    if (n % 7 == 0)
+      break;
+  return n;
+}
