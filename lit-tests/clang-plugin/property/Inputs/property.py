@@ -11,10 +11,20 @@ from generator import Generator
 SLIP_RATE = 0.04
 
 
+def warned_of(folder: Path, checks: str, includes: list[str]) -> set[int]:
+    check = ["mpi-lint", "check", "--checks", checks, "programs.c", "--", *includes]
+    said = subprocess.run(
+        check, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ).stdout
+    return {int(number) for number in re.findall(r"p(\d+)\.h:\d+:\d+: warning", said)}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=200, help="programs of each kind")
+    parser.add_argument("--missed", type=int, action="append", default=[],
+                        help="a program that is expected to be only a maybe-divergent")
     parser.add_argument("folder", type=Path)
     parser.add_argument("mpicc")
     parser.add_argument("includes", nargs=argparse.REMAINDER)
@@ -37,16 +47,14 @@ def main() -> int:
     subprocess.run([args.mpicc, "-pthread", "table.c", simulator], cwd=args.folder, check=True)
     ran = subprocess.check_output(["./a.out"], cwd=args.folder, timeout=120)
     diverged = {int(number) for number in ran.split()}
-    check = ["mpi-lint", "check", "programs.c", "--", *args.includes]
-    said = subprocess.run(
-        check, cwd=args.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ).stdout
-    warned = {int(number) for number in re.findall(r"p(\d+)\.h:\d+:\d+: warning", said)}
+    warned = warned_of(args.folder, "default", args.includes)
+    suspected = warned_of(args.folder, "all", args.includes)
 
     print(f"{len(diverged)} programs diverged, {len(uniform)} are uniform by construction")
     faults = {
         "uniform but diverged": uniform & diverged,
-        "diverged without a warning": diverged - warned,
+        "diverged without a warning from any check": diverged - suspected,
+        "default misses that are new, or gone": (diverged - warned) ^ set(args.missed),
         "uniform but warned of": uniform & warned,
     }
     for fault, programs in faults.items():
