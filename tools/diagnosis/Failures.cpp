@@ -142,8 +142,10 @@ Problem explainFreeOrder(SnapshotAnalysis &analysis, RaisedIncident &raised) {
   }
   const StackFrame made = analysis.places.placeAt(odd->second.begin()->second.second->madeAt);
   problem.remarks.push_back({fmt::format("The communicator was made{}.", atPlace(made)), 0, made});
-  if (kept)
+  if (kept) {
     problem.remarks.push_back({"Its other members never freed it."});
+    problem.hint = "every member must free the communicator";
+  }
   return problem;
 }
 

@@ -164,9 +164,11 @@ void explainCycle(SnapshotAnalysis &analysis, const std::vector<Link> &chain, Pr
   problem.remarks.push_back(
       {fmt::format("Ranks wait in a cycle: {}{}.", cycle, first.waiter->rank->rank)});
 
+  // A wildcard may be waiting for a rank outside the cycle.
   const auto all = [&](Direction direction) {
-    return isOnePlace &&
-           std::ranges::all_of(chain, [&](const Link &link) { return goes(link, direction); });
+    return isOnePlace && std::ranges::all_of(chain, [&](const Link &link) {
+             return goes(link, direction) && !link.obstacle->anyRank;
+           });
   };
   if (all(Direction::Send))
     problem.hint = "each sends before it receives: use MPI_Sendrecv, or post the receives first";

@@ -57,7 +57,11 @@ void tellLastMatch(SnapshotAnalysis &analysis, const StuckReceive &receive, Prob
           ? nullptr
           : lastSendOf(*sender,
                        {request.peer, {receive.rank->rank, request.tag, request.communicator}});
-  if (use == nullptr)
+  // If other receives share the tag, the earlier messages may belong to another exchange.
+  if (use == nullptr || std::ranges::any_of(receive.rank->messageUses, [&](const MessageUse &each) {
+        return each.direction == Direction::Receive && each.key == keyOf(request) &&
+               each.site.returnAddress != request.startedAt.returnAddress;
+      }))
     return;
   problem.remarks.push_back(
       {fmt::format("Rank {} has received {} with tag {} from rank {} before, {}:",

@@ -6,6 +6,7 @@
 // RUN: echo free-oder:main > rules
 // RUN: not env MPILINT_OPTIONS=suppressions=rules %mpiexec -n 2 mpi-lint run ./app 2>&1 \
 // RUN:   | grep "rules:1: unknown check 'free-oder'; did you mean 'free-order'?"
+// RUN: %exits 0 %mpiexec -n 2 mpi-lint run ./app keep | FileCheck %s --check-prefix=KEPT
 #include <mpi.h>
 
 static void releaseMesh(MPI_Comm *comm) {
@@ -21,6 +22,14 @@ int main(int argc, char **argv) {
   MPI_Comm comms[2];
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (argc > 1) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &comms[0]);
+    // KEPT:      Its other members never freed it.
+    // KEPT-NEXT: Hint: every member must free the communicator
+    if (rank == 0)
+      MPI_Comm_free(&comms[0]);
+    return MPI_Finalize();
+  }
   for (int round = 0; round < 3; round++) {
     MPI_Comm_dup(MPI_COMM_WORLD, &comms[0]);
     MPI_Comm_dup(MPI_COMM_WORLD, &comms[1]);
