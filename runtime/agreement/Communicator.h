@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/agreement/FreeOrder.h"
-#include "runtime/agreement/Rounds.h"
+#include "runtime/agreement/RepeatedCalls.h"
 #include "runtime/library/Members.h"
 #include "runtime/prediction/Observer.h"
 #include "runtime/recorder/PathWatch.h"
@@ -47,6 +47,7 @@ struct Communicator {
 
   Rounds rounds;
   PathWatch paths;
+  std::unique_ptr<RepeatedCalls> repeated;
   RecordedCommunicator recorded;
   FreePosition freePosition{recorded};
   std::optional<Neighbors> neighbors; ///< Found on first use, as is the next.

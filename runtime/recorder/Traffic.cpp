@@ -61,12 +61,12 @@ MessageUse &Traffic::findUse(Route &route, Direction direction, std::uint64_t re
 }
 
 PathId Traffic::describeFirst(const Route &route, MessageUse &use, Call call, TypeCode element,
-                              PathId path, const Caller *caller) {
+                              PathId path, Caller caller) {
   use.call = call;
   use.element = element;
   if (use.direction == Direction::Send && route.counts->sentAt == 0)
     route.counts->sentAt = thisThread().current.returnAddress;
-  return path == 0 && caller != nullptr && isChecking() ? capturePath(*caller) : path;
+  return path == 0 && caller.returnAddress != 0 && isChecking() ? capturePath(caller) : path;
 }
 
 TrafficSums Traffic::sums() const {

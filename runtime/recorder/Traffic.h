@@ -34,7 +34,7 @@ class Traffic : public Part<Traffic> {
 public:
   /// A send must be counted before its call can block, and a receive only once it is complete. A
   /// site without a path gets that of `caller`, if there is one and the place is new.
-  [[gnu::always_inline]] void count(const CountedMessage &message, const Caller *caller = nullptr) {
+  [[gnu::always_inline]] void count(const CountedMessage &message, Caller caller = {}) {
     if (message.key.peer < 0)
       return;
     Route *route = slotOf(message.key).load(std::memory_order_acquire);
@@ -86,7 +86,7 @@ private:
   MessageUse &findUse(Route &route, Direction direction, std::uint64_t returnAddress,
                       std::uint64_t fingerprint);
   static PathId describeFirst(const Route &route, MessageUse &use, Call call, TypeCode element,
-                              PathId path, const Caller *caller);
+                              PathId path, Caller caller);
 
   /// An open-addressed index of the routes, at most half full.
   std::array<std::atomic<Route *>, 1 << 14> slots_{};

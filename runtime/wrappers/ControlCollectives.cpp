@@ -114,7 +114,7 @@ int runControlCollective(const Intercepted &intercepted) {
   return result;
 }
 
-int runBarrier(const Intercepted &intercepted) {
+[[gnu::flatten]] int runBarrier(const Intercepted &intercepted) {
   const auto handle = intercepted.arguments.get<MPI_Comm>(Role::Comm);
   CallScope scope(Call::Barrier, intercepted.caller);
   Communicator *comm = findCommunicator(handle);

@@ -81,6 +81,15 @@ bool hasUncommittedType(const DataCall &data, MPI_Comm comm) {
   return access;
 }
 
+bool mayRepeat(const DataCall &data) {
+  const auto isFixed = [](const BufferArguments &side) {
+    return !side.hasCounts && (!side.used || side.facts.kind < TypeKind::Derived);
+  };
+  return isFixed(data.send) && isFixed(data.recv) && data.opFacts.code < OpCode::Null &&
+         !PendingBuffers::exists() && !DigestLog::exists() &&
+         options().reproducible == Reproducible::Off;
+}
+
 template <Family TheFamily>
 int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &comm,
                 CollectiveScope &collective, const DataCall &data, Signature &signature) {
@@ -95,25 +104,28 @@ int agreeAndRun(const Intercepted &intercepted, MPI_Comm handle, Communicator &c
   // No member can finish this one before all have begun, so the wait adds no way to deadlock.
   const bool needsAll = TheFamily == Family::Allreduce && !comm.members.isInter() &&
                         data.recv.count * data.recv.facts.size != 0;
+  const Wait wait = needsAll ? Wait::Needed : Wait::Added;
+  if (comm.number >= RepeatedCalls::fewestCalls && !isComparedInPairs<TheFamily>(data) &&
+      mayRepeat(data)) {
+    if (!comm.repeated)
+      comm.repeated = std::make_unique<RepeatedCalls>();
+    comm.repeated->add(intercepted.arguments.all(), signature, wait);
+  }
   const DataPairSearch<TheFamily> search(handle, data);
-  return collective.run(signature, needsAll ? Wait::Needed : Wait::Added,
-                        isComparedInPairs<TheFamily>(data) ? &search : nullptr,
+  return collective.run(signature, wait, isComparedInPairs<TheFamily>(data) ? &search : nullptr,
                         [&] { return intercepted.callNative(); });
 }
 
 template <Family TheFamily>
-int runFamily(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
-  CallScope scope(intercepted.call, intercepted.caller);
-  Communicator *comm = findCommunicator(handle);
-  if (!comm) [[unlikely]]
-    return runUnfollowed(intercepted, scope, handle);
-  const PathId path = capturePath(intercepted.caller);
+int runFamily(const Intercepted &intercepted, CallScope &scope, Communicator &comm, PathId path,
+              DataCall &data) {
+  const auto handle = intercepted.arguments.get<MPI_Comm>(Role::Comm);
 
-  data.members = &comm->members;
+  data.members = &comm.members;
   if constexpr (TheFamily == Family::Neighbor) {
-    if (!comm->neighbors)
-      comm->neighbors = findNeighbors(handle);
-    data.neighbors = comm->neighbors ? &*comm->neighbors : nullptr;
+    if (!comm.neighbors)
+      comm.neighbors = findNeighbors(handle);
+    data.neighbors = comm.neighbors ? &*comm.neighbors : nullptr;
   }
   data.resolve<TheFamily>();
   if (const LocalFault fault =
@@ -123,20 +135,19 @@ int runFamily(const Intercepted &intercepted, MPI_Comm handle, DataCall &data) {
   if (hasUncommittedType(data, handle)) [[unlikely]]
     return intercepted.callNative();
 
-  Signature signature(intercepted.call, comm->members);
+  Signature signature(intercepted.call, comm.members);
   signature.call.path = path;
   signature.addData<TheFamily>(data);
-  if (comm->members.size() == 1 && signature.call.amounts != 0) [[unlikely]]
+  if (comm.members.size() == 1 && signature.call.amounts != 0) [[unlikely]]
     reportAmountsToSelf(signature.call, handle);
   std::unique_ptr<BufferAccess> access;
   if (PendingBuffers::exists()) [[unlikely]]
     access = checkBuffers(data, intercepted.call);
   std::shared_ptr<const DigestedCall> digested;
   if (DigestLog::exists()) [[unlikely]]
-    digested = digestCollective(*comm, signature.call, &data);
-  CollectiveScope collective(*comm, scope);
-  const int result =
-      agreeAndRun<TheFamily>(intercepted, handle, *comm, collective, data, signature);
+    digested = digestCollective(comm, signature.call, &data);
+  CollectiveScope collective(comm, scope);
+  const int result = agreeAndRun<TheFamily>(intercepted, handle, comm, collective, data, signature);
   if (intercepted.request && result == MPI_SUCCESS) {
     trackCollective(intercepted.request, signature.call);
     if (access) [[unlikely]]
@@ -158,9 +169,8 @@ void readSide(const Arguments &arguments, Role countsRole, BufferArguments &side
   side.hasLargeCounts = side.hasCounts && arguments.info.name.ends_with("_c");
 }
 
-} // namespace
-
-int runDataCollective(const Intercepted &intercepted) {
+[[gnu::noinline]] int checkAndRun(const Intercepted &intercepted, CallScope &scope,
+                                  Communicator &comm, PathId path) {
   using enum Family;
   static constexpr std::array families = {
       runFamily<Bcast>,    runFamily<Gather>, runFamily<Scatter>,   runFamily<Allgather>,
@@ -177,8 +187,27 @@ int runDataCollective(const Intercepted &intercepted) {
                                                                    data.recv);
   arguments.read(Op, data.op);
   arguments.read(Root, data.root);
-  return families[static_cast<int>(family) - static_cast<int>(Bcast)](
-      intercepted, arguments.get<MPI_Comm>(Comm), data);
+  return families[static_cast<int>(family) - static_cast<int>(Bcast)](intercepted, scope, comm,
+                                                                      path, data);
+}
+
+} // namespace
+
+[[gnu::flatten]] int runDataCollective(const Intercepted &intercepted) {
+  CallScope scope(intercepted.call, intercepted.caller);
+  const auto handle = intercepted.arguments.get<MPI_Comm>(Role::Comm);
+  Communicator *comm = findCommunicator(handle);
+  if (!comm) [[unlikely]]
+    return runUnfollowed(intercepted, scope, handle);
+  const PathId path = capturePath(intercepted.caller);
+  const RepeatedCalls::Entry *known =
+      comm->repeated ? comm->repeated->find(intercepted.call, path, intercepted.arguments.all())
+                     : nullptr;
+  if (known == nullptr)
+    return checkAndRun(intercepted, scope, *comm, path);
+  CollectiveScope collective(*comm, scope);
+  Signature signature = *known->signature;
+  return collective.run(signature, known->wait, nullptr, [&] { return intercepted.callNative(); });
 }
 
 } // namespace mpilint::wrappers

@@ -67,6 +67,8 @@ public:
       wordOf(role) = toWord(value);
   }
 
+  std::span<const Word> all() const { return {words, info.parameterCount}; }
+
   const CallInfo &info;
   Word *words;
 

@@ -28,7 +28,7 @@ void countSent(const Envelope &message, const Intercepted &intercepted, PathId p
   Traffic::get().count(sentMessage({message.peer, message.tag, message.communicator},
                                    intercepted.call, {intercepted.caller.returnAddress, path},
                                    message.count, message.type),
-                       &intercepted.caller);
+                       intercepted.caller);
 }
 
 int start(const Intercepted &intercepted, const MessageCall &call, std::span<Envelope> envelopes) {
@@ -129,7 +129,7 @@ int transfer(const Intercepted &intercepted, MessageCall &call,
     Traffic::get().count(receivedMessage(envelopes.back().keyOf(call.status), intercepted.call,
                                          {intercepted.caller.returnAddress}, call.status,
                                          envelopes.back().type),
-                         &intercepted.caller);
+                         intercepted.caller);
   return result;
 }
 

@@ -126,7 +126,7 @@ public:
 #define ROW(Name, ...) {#Name, 1, [=, this](bool checked) { CALL(Name, __VA_ARGS__); }}
     return {
         {"Allreduce, 8 B", 1, allreduce(1)},
-        {"Allreduce, 16 B", 1, allreduce(2)},
+        {"Allreduce, 24 B", 1, allreduce(3)},
         {"Allreduce, 8 KiB", 1, allreduce(1024)},
         {"Allreduce, 1 MiB", 1, allreduce(mostDoubles)},
         ROW(Barrier, world),
