@@ -23,11 +23,12 @@ PathsByCall savedAndRecentPaths(const Snapshot &snapshot) {
     for (const ThreadSnapshot &thread : rank.threads) {
       if (!seen.insert(thread.history.get()).second)
         continue;
-      // Nonblocking calls may rightly start anywhere, and unwound paths say too little alone.
+      // Calls that never wait may rightly come anywhere, and unwound paths say too little alone.
       for (const HistoryEntry &entry : *thread.history)
         if (const auto path = snapshot.paths.find(entry.call.path);
             path != snapshot.paths.end() && !path->second.frames.empty() &&
-            callInfo(entry.call.call).mode == Mode::Blocking)
+            callInfo(entry.call.call).mode == Mode::Blocking &&
+            callInfo(entry.call.call).family != Family::Free)
           addPath(all, {entry.call.communicator, entry.call.number}, entry.call.path);
     }
   }

@@ -81,30 +81,41 @@ int allreduce(std::span<WideSum> sums, MPI_Comm comm, CommunicatorKind kind) {
   return reduceDigits(sums, 0, WideSum::digitCount, comm, fitted);
 }
 
-/// The leading bits settle the rounding, except after heavy cancellation or at a tie.
-std::optional<double> sumLeadingBits(const Terms &terms) {
-  WideSum sum;
-  return sum.roundWithin(addLeadingBits(sum, terms));
-}
-
-std::optional<double> sumLeadingBits(const Terms &terms, MPI_Comm comm) {
-  std::array<WideSum, 2> bounded;
-  auto &[sum, error] = bounded;
-  if (const ErrorBound own = addLeadingBits(sum, terms); own.exponent != ErrorBound::none)
-    error.addScaled(1, own.exponent);
-  if (allreduce(bounded, comm, CommunicatorKind::OneGroup) != MPI_SUCCESS)
+/// What all ranks' sums, each within its error, round to. Nothing if that is in doubt.
+std::optional<double> roundTotal(const WideSum &own, ErrorBound error, MPI_Comm comm,
+                                 CommunicatorKind kind) {
+  if (kind == CommunicatorKind::Alone)
+    return own.roundWithin(error);
+  std::array<WideSum, 2> bounded{own};
+  auto &[sum, errors] = bounded;
+  if (error.exponent != ErrorBound::none)
+    errors.addScaled(1, error.exponent);
+  if (allreduce(bounded, comm, kind) != MPI_SUCCESS)
     return failed;
-  return sum.roundWithin(error.asBound());
+  return sum.roundWithin(errors.asBound());
 }
 
+/// The leading bits settle the rounding, except after heavy cancellation or at a tie. Such sums
+/// come in runs, as when vectors are made orthogonal, so the next few begin with all of their bits.
 double globalSum(const Terms &terms, MPI_Comm comm) {
+  constexpr int exactSumsAfterDoubt = 15;
+  static constinit thread_local int exactSumsLeft = 0;
   const CommunicatorKind kind = kindOf(comm);
-  if (kind != CommunicatorKind::TwoGroups)
-    if (const std::optional<double> result =
-            kind == CommunicatorKind::Alone ? sumLeadingBits(terms) : sumLeadingBits(terms, comm))
-      return *result;
+  const bool isExact = kind == CommunicatorKind::TwoGroups || exactSumsLeft != 0;
+  exactSumsLeft = std::max(exactSumsLeft - 1, 0);
   WideSum sum;
-  addExactly(sum, terms);
+  ErrorBound error;
+  if (isExact)
+    addExactly(sum, terms);
+  else
+    error = addLeadingBits(sum, terms);
+  if (kind != CommunicatorKind::TwoGroups)
+    if (const std::optional<double> result = roundTotal(sum, error, comm, kind))
+      return *result;
+  if (!isExact) {
+    exactSumsLeft = exactSumsAfterDoubt;
+    addExactly(sum = {}, terms);
+  }
   return allreduce({&sum, 1}, comm, kind) == MPI_SUCCESS ? sum.round<double>() : failed;
 }
 

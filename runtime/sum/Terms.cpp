@@ -226,6 +226,8 @@ private:
       return sweepWith<2, 1>(x, y, count);
     else if (window_.slices == 2)
       return sweepWith<2, 2>(x, y, count);
+    else if (window_.slices == 3)
+      return sweepWith<3, 3>(x, y, count);
     else
       return sweepWith<0, 0>(x, y, count);
   }
