@@ -16,16 +16,15 @@ bool haveEqualCalls(const Event &first, const Event &second) {
          first.tag == second.tag;
 }
 
-bool areEqual(const Event &first, const Event &second) {
-  return haveEqualCalls(first, second) && first.bytes == second.bytes &&
-         first.digest == second.digest;
+bool haveEqualData(const Event &first, const Event &second) {
+  return first.bytes == second.bytes && first.digest == second.digest;
 }
 
 class Aligner {
 public:
   Aligner(const Runs &runs, int rank, std::function<void(const Event &, const Event &)> visit)
       : logs_{runs[0].open(rank), runs[1].open(rank)}, visit_(std::move(visit)),
-        isRestart_(runs[0].start.has_value()) {}
+        isRestart_(runs[0].start.has_value()), ignores_(runs[0].ignores) {}
 
   RankComparison run() && {
     std::array<bool, 2> hasMore{true, true};
@@ -112,7 +111,11 @@ private:
       visit_(first, second);
     if (first.kind == EventKind::Arrival)
       result_.otherArrivals += haveEqualChoice(first, second) ? 0 : 1;
-    else if (!areEqual(first, second))
+    else if (haveEqualCalls(first, second) && haveEqualData(first, second))
+      return;
+    else if (haveEqualCalls(first, second) && ignores_ && ignores_(first.path))
+      ++result_.ignored;
+    else
       consider({{first, second}, first.time});
   }
 
@@ -141,6 +144,7 @@ private:
   std::array<Log, 2> logs_;
   const std::function<void(const Event &, const Event &)> visit_;
   const bool isRestart_;
+  const std::function<bool(PathId)> &ignores_;
   Queues unpaired_;
   Queues arrivals_;
   std::size_t unpairedCount_ = 0;

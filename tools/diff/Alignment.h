@@ -27,6 +27,7 @@ struct RankComparison {
   std::optional<EventPair> difference; ///< The first, arrivals aside.
   std::uint64_t compared = 0;          ///< Events of the first run.
   std::uint64_t unread = 0;            ///< Those of them that have no digest.
+  std::uint64_t ignored = 0; ///< Those that differ at a place that the user has set aside.
   std::uint64_t otherArrivals = 0;
   std::string whyCut; ///< Set if the comparison ended with a log that is cut.
 };

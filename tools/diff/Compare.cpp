@@ -1,6 +1,7 @@
 #include "tools/diff/Compare.h"
 
 #include "runtime/record/NodeFile.h"
+#include "runtime/record/Suppressions.h"
 #include "tools/diagnosis/Records.h"
 #include "tools/diff/Wording.h"
 #include "tools/support/Failure.h"
@@ -38,6 +39,7 @@ void describeEqualRuns(const Runs &runs, const std::vector<RankComparison> &rank
     if (!rank.whyCut.empty())
       throw Failure("the runs are equal as far as both logs go, but {}", rank.whyCut);
     all.compared += rank.compared;
+    all.ignored += rank.ignored;
     all.unread += rank.unread;
     all.otherArrivals += rank.otherArrivals;
   }
@@ -46,26 +48,43 @@ void describeEqualRuns(const Runs &runs, const std::vector<RankComparison> &rank
   if (all.otherArrivals != 0)
     report.gaps.emplace_back(
         "Some messages arrived in another order, which changed no later data.");
+  if (all.ignored != 0)
+    report.gaps.push_back(
+        fmt::format("That leaves out {} that differ at ignored places.", all.ignored));
   if (all.unread != 0)
     report.gaps.push_back(fmt::format(
         "The data of {} transfers was not compared, because of their datatypes.", all.unread));
 }
 
+std::function<bool(PathId)> matcherOf(const Words &patterns,
+                                      diagnosis::SymbolizedSnapshot &places) {
+  constexpr IncidentKind kind = IncidentKind::InputDiffers;
+  std::string rules;
+  for (const std::string &pattern : patterns)
+    rules += fmt::format("{}:{}\n", checkName(kind), pattern);
+  return [&places, rules = Suppressions(rules, "--ignore"),
+          known = std::map<PathId, bool>()](PathId path) mutable {
+    const auto [verdict, isNew] = known.try_emplace(path);
+    if (isNew)
+      verdict->second = std::ranges::any_of(places.stackAt({0, path}), [&](const auto &frame) {
+        return rules.matches(kind, frame.function) || rules.matches(kind, frame.file) ||
+               rules.matches(kind, placeText(frame));
+      });
+    return verdict->second;
+  };
+}
+
 } // namespace
 
-diagnosis::Report compareRuns(const fs::path &first, const fs::path &second,
-                              const std::string &label) {
+diagnosis::Report compareRuns(const Request &request) {
+  const auto &[first, second] = request.folders;
   Runs runs{Run(first), Run(second)};
   if (runs[0].ranks() != runs[1].ranks())
     throw Failure("the runs cannot be compared: {} had {} ranks and {} had {}", first.string(),
                   runs[0].ranks(), second.string(), runs[1].ranks());
   // The logs keep only the start of a long label.
   runs[0].start = runs[1].start =
-      label.empty() ? findRestartLabel(runs) : label.substr(0, mostExtraBytes - 1);
-
-  std::vector<RankComparison> ranks;
-  for (int rank = 0; rank < runs[0].ranks(); ++rank)
-    ranks.push_back(compareRank(runs, rank));
+      request.label.empty() ? findRestartLabel(runs) : request.label.substr(0, mostExtraBytes - 1);
 
   diagnosis::Report report;
   if (runs[0].start)
@@ -78,13 +97,18 @@ diagnosis::Report compareRuns(const fs::path &first, const fs::path &second,
   report.job.startedAt = records[0].startedAt;
   report.job.ranks = runs[0].ranks();
   report.job.nodes = records[0].nodeCount;
+  diagnosis::SymbolizedSnapshot firstPlaces(records[0]);
+  diagnosis::SymbolizedSnapshot secondPlaces(records[1]);
+  if (!request.ignored.empty())
+    runs[0].ignores = matcherOf(request.ignored, firstPlaces);
+
+  std::vector<RankComparison> ranks;
+  for (int rank = 0; rank < runs[0].ranks(); ++rank)
+    ranks.push_back(compareRank(runs, rank));
   if (std::ranges::none_of(ranks, [](const auto &rank) { return rank.difference.has_value(); })) {
     describeEqualRuns(runs, ranks, report);
     return report;
   }
-
-  diagnosis::SymbolizedSnapshot firstPlaces(records[0]);
-  diagnosis::SymbolizedSnapshot secondPlaces(records[1]);
   report.problems = {explainOrigin(runs, {&firstPlaces, &secondPlaces}, findOrigin(runs, ranks))};
   report.job.state = fmt::format("It differs from the run in {}.", second.string());
   std::ranges::copy(firstPlaces.gaps(), std::back_inserter(report.gaps));

@@ -6,9 +6,14 @@
 
 namespace mpilint::diff {
 
+struct Request {
+  std::array<fs::path, 2> folders;
+  std::string label; ///< Where to begin. If it is empty, the logs tell.
+  Words ignored;     ///< Patterns as in suppressions.
+};
+
 /// The report has one problem, or none and a state that says how much was equal. It throws a
-/// Failure for runs that cannot be compared. An empty `label` leaves the start to the logs.
-diagnosis::Report compareRuns(const fs::path &first, const fs::path &second,
-                              const std::string &label);
+/// Failure for runs that cannot be compared.
+diagnosis::Report compareRuns(const Request &request);
 
 } // namespace mpilint::diff

@@ -6,6 +6,7 @@
 #include "tools/support/System.h"
 
 #include <fstream>
+#include <functional>
 #include <utility>
 
 namespace mpilint::diff {
@@ -60,6 +61,8 @@ public:
 
   const fs::path folder;
   std::optional<std::string> start;
+  /// Whether the data of the calls on that path may differ. It may be unset.
+  std::function<bool(PathId)> ignores;
 
 private:
   DigestHeader header_;

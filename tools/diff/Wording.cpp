@@ -79,6 +79,17 @@ private:
     return place.empty() ? std::string(callInfo(event.call).name) : place;
   }
 
+  /// Names the two lines in the innermost function that both calls pass through, since the calls
+  /// themselves may stand in wrappers.
+  std::string stretchFrom(const Event &previous) const {
+    const Stack &from = stackOf(previous);
+    const Stack &to = stackOf(differing_);
+    const auto [begin, end] = std::mismatch(from.rbegin(), from.rend(), to.rbegin(), to.rend());
+    if (begin == from.rend() || end == to.rend())
+      return fmt::format("two calls at {}", placeOf(differing_));
+    return fmt::format("{} and {}", placeText(*begin), placeText(*end));
+  }
+
   std::string callText(const Event &event, int side = 0) const {
     const CallInfo &info = callInfo(event.call);
     const std::string communicator = places_[side]->nameOf(event.communicator);
@@ -211,13 +222,13 @@ private:
                                "differs, so the cause lies in its own code",
                                origin_.rank, callInfo(differing_.call).name),
         .parties = {partyWithData("", differing_)},
-        .hint = "look for memory that is not initialised, threads, clocks, random seeds and files"};
+        .hint = "look for memory that is not initialised, threads, random seeds and files; if the "
+                "data is a timing, pass over it with --ignore"};
     if (origin_.previous)
       problem.parties.push_back(party("its last call before that: ", *origin_.previous));
     problem.remarks.push_back(
         {origin_.previous
-             ? fmt::format("The difference first shows between {} and {}.",
-                           placeOf(*origin_.previous), placeOf(differing_))
+             ? fmt::format("The difference first shows between {}.", stretchFrom(*origin_.previous))
              : fmt::format("The difference shows at {}, in its first call.", placeOf(differing_))});
     if (origin_.previous && origin_.lastEqualThere)
       problem.remarks.push_back({fmt::format(
@@ -244,13 +255,16 @@ private:
   }
 
   Problem changedOnTheWay() const {
-    return {.kind = IncidentKind::InputDiffers,
-            .message = fmt::format("rank {} received other data in the two runs, though the same "
-                                   "was sent",
-                                   origin_.rank),
-            .parties = {partyWithData("", differing_)},
-            .hint =
-                "a buffer may have been used while a call on it was pending; check=2 finds that"};
+    return {
+        .kind = IncidentKind::InputDiffers,
+        .message = fmt::format("rank {} received other data in the two runs, though the same "
+                               "was sent",
+                               origin_.rank),
+        .parties = {partyWithData("", differing_)},
+        .hint =
+            runs_[0].ignores
+                ? "if its sender's place is ignored, ignore this one too"
+                : "a buffer may have been used while a call on it was pending; check=2 finds that"};
   }
 
   const Runs &runs_;

@@ -130,8 +130,8 @@ Report diagnoseLatest() {
 } // namespace
 
 int diffCommand(const Invocation &invocation) {
-  const Report report =
-      diff::compareRuns(invocation.operands[0], invocation.operands[1], invocation.label);
+  const Report report = diff::compareRuns(
+      {{invocation.operands[0], invocation.operands[1]}, invocation.label, invocation.ignored});
   if (report.problems.empty() && invocation.format == Format::Text) {
     Words lines = report.gaps;
     lines.insert(lines.begin(), report.job.state);

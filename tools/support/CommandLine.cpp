@@ -230,6 +230,10 @@ void Definition::addRecordCommands() {
       "Exit status: 0 equal, 1 different, 2 the runs cannot be compared.");
   diff.add_option("DIR", result_.operands, "A folder of digests")->expected(2)->required();
   addText(diff, "--from", "LABEL", result_.label, "Begin where each rank first sets that label");
+  diff.add_option("--ignore", result_.ignored,
+                  "Let data differ in the calls under this function, file or FILE:LINE; repeatable")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
   for (CLI::App *command : {&status, &report, &diff}) {
     addOutput(*command);
     command->add_flag("--full", result_.full, "Show every stack and request; cut no list short");

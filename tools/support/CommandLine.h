@@ -40,6 +40,7 @@ struct Invocation {
 
   std::string saveDir;
   std::string label;
+  Words ignored;
   bool attach = false;
   bool full = false;
 
