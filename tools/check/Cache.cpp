@@ -147,7 +147,9 @@ std::string_view Cache::findRecords(std::string_view name) {
 }
 
 void Cache::storeRecords(std::string_view name, const RecordCache &records) {
-  if (folder_.empty() || records.made() == 0)
+  // A few records are sooner made again than all are written.
+  constexpr std::size_t writtenPerMade = 500;
+  if (folder_.empty() || records.made() <= records.used() / writtenPerMade)
     return;
   std::string entry(digits, ' ');
   records.appendTo(entry);
