@@ -19,16 +19,16 @@ target_compile_definitions(mpilint-runtime-options INTERFACE
   "FMT_STATIC_THOUSANDS_SEPARATOR=','"
   "FMT_BEGIN_NAMESPACE=namespace fmt { inline namespace integers {" "FMT_END_NAMESPACE=} }")
 # Every rank maps all of it, so only what runs in each call is compiled for speed.
-file(GLOB hot agreement/Blocks.cpp agreement/CollectiveScope.cpp agreement/Communicator.cpp agreement/LeaderLink.cpp
-     agreement/Rounds.cpp agreement/Slots.cpp wrappers/ControlCollectives.cpp
-     paths/PythonReader.cpp recorder/Callers.cpp
-     recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp reductions/Exchange.cpp
-     reductions/Lane.cpp reductions/*Reduc*.cpp waiting/RequestTable.cpp waiting/WaitLoop.cpp
-     wrappers/Collectives.cpp wrappers/Completion.cpp wrappers/DataCollectives.cpp wrappers/PointToPoint.cpp
-     wrappers/OneSided.cpp wrappers/Requests.cpp prediction/OpenGuards.cpp)
+file(GLOB hot RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     agreement/Blocks.cpp agreement/CollectiveScope.cpp agreement/Communicator.cpp
+     agreement/LateChecks.cpp agreement/LeaderLink.cpp agreement/Rounds.cpp agreement/Slots.cpp
+     paths/PythonReader.cpp prediction/OpenGuards.cpp
+     recorder/Callers.cpp recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp
+     reductions/Exchange.cpp reductions/Lane.cpp reductions/*Reduc*.cpp
+     waiting/RequestTable.cpp waiting/WaitLoop.cpp
+     wrappers/*Collectives.cpp wrappers/Completion.cpp wrappers/OneSided.cpp
+     wrappers/PointToPoint.cpp wrappers/Requests.cpp)
 file(GLOB vectorized library/Digest.cpp sum/*.cpp reductions/*Fold.cpp)
-# At link time they would get the small and slow copies of inline functions.
-set_property(SOURCE ${hot} PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2;-fno-lto>")
 set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 # Optimising at link time makes the library smaller, and finds a name that has two definitions.
@@ -43,7 +43,19 @@ endif()
 function(mpilint_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg PER_MPI "" "USES;LIBRARIES;WITHOUT")
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
-  list(REMOVE_ITEM sources ${arg_WITHOUT} "")
+  list(REMOVE_ITEM sources ${arg_WITHOUT} ${hot})
+  # A unity build takes no options for some of its files, so the hot ones get a unit of their own.
+  set(includes ${hot})
+  list(FILTER includes INCLUDE REGEX ^${name}/)
+  if(includes)
+    list(TRANSFORM includes REPLACE ".+" "#include \"runtime/\\0\"\n")
+    list(JOIN includes "" text)
+    set(unit ${CMAKE_CURRENT_BINARY_DIR}/hot/${name}.cpp)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "@text@" @ONLY)
+    # At link time they would get the small and slow copies of inline functions.
+    set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2;-fno-lto>")
+    list(APPEND sources ${unit})
+  endif()
   foreach(abi IN LISTS MPILINT_MPIS)
     set(target mpilint-${name})
     if(arg_PER_MPI)

@@ -11,4 +11,6 @@ set(guard_sources Colours.cpp GuardPass.cpp GuardWriter.cpp Influence.cpp Region
     TableNotes.cpp Tracer.cpp)
 target_sources(mpilint-instrument PRIVATE ${guard_sources})
 set_source_files_properties(${guard_sources} PROPERTIES UNITY_GROUP guards)
+set_source_files_properties(CrashLines.cpp Flow.cpp FramePass.cpp Hooks.cpp Instrument.cpp
+  NullPointers.cpp Reach.cpp Survey.cpp TableBuilder.cpp PROPERTIES UNITY_GROUP frames)
 set_target_properties(mpilint-instrument PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

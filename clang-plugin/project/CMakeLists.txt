@@ -12,3 +12,4 @@ add_library(mpilint-project STATIC Model.cpp Project.cpp ProjectParser.cpp Suppr
   CheckList.cpp)
 target_include_directories(mpilint-project PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mpilint-project PUBLIC mpilint-common mpilint-clang-headers)
+set_target_properties(mpilint-project PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -4,3 +4,4 @@ target_link_libraries(mpilint-output PUBLIC mpilint-tool-support mpilint-predict
                       PRIVATE nlohmann_json::nlohmann_json)
 # Higher levels spend minutes on inlining the JSON library, for no gain that shows.
 target_compile_options(mpilint-output PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+set_target_properties(mpilint-output PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
