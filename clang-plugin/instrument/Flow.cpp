@@ -38,11 +38,19 @@ bool beginsCatch(const Instruction &instruction) {
   return call && call->getCalledOperand()->getName() == "__cxa_begin_catch";
 }
 
-DenseSet<const BasicBlock *> findErrorBlocks(const Function &function) {
+bool callsAbort(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && call->getCalledOperand()->getName() == "MPI_Abort";
+}
+
+DenseSet<const BasicBlock *> findErrorBlocks(const Function &function, Aborts aborts) {
+  const auto ends = [&](const BasicBlock &block) {
+    return aborts == Aborts::End && any_of(block, callsAbort);
+  };
   DenseSet<const BasicBlock *> errors;
   SmallVector<const BasicBlock *> returning;
   for (const BasicBlock &block : function) {
-    if (isa<ReturnInst>(block.getTerminator()))
+    if (isa<ReturnInst>(block.getTerminator()) && !ends(block))
       returning.push_back(&block);
     else
       errors.insert(&block);
@@ -52,7 +60,7 @@ DenseSet<const BasicBlock *> findErrorBlocks(const Function &function) {
     if (block->isEHPad())
       continue;
     for (const BasicBlock *predecessor : predecessors(block))
-      if (errors.erase(predecessor))
+      if (!ends(*predecessor) && errors.erase(predecessor))
         returning.push_back(predecessor);
   }
   if (errors.contains(&function.getEntryBlock()))
@@ -74,7 +82,8 @@ DenseSet<const BasicBlock *> findUnwindBlocks(const DenseSet<const BasicBlock *>
 }
 
 Flow::Flow(Function &function)
-    : errorBlocks_(findErrorBlocks(function)), unwindBlocks_(findUnwindBlocks(errorBlocks_)) {
+    : errorBlocks_(findErrorBlocks(function, Aborts::End)),
+      unwindBlocks_(findUnwindBlocks(errorBlocks_)) {
   for (const Instruction &variable : function.getEntryBlock())
     if (isCleanupSlot(variable))
       cleanupSlots_.insert(&variable);

@@ -23,9 +23,15 @@ bool isCleanupSlot(const llvm::Instruction &slot);
 
 bool beginsCatch(const llvm::Instruction &instruction);
 
+bool callsAbort(const llvm::Instruction &instruction);
+
+/// MPI_Abort is not declared as never returning.
+enum class Aborts : std::uint8_t { Return, End };
+
 /// The blocks from which the function cannot return, except by catching an exception. Empty if it
 /// never returns at all, since its ordinary work is then among them.
-llvm::DenseSet<const llvm::BasicBlock *> findErrorBlocks(const llvm::Function &function);
+llvm::DenseSet<const llvm::BasicBlock *> findErrorBlocks(const llvm::Function &function,
+                                                         Aborts aborts);
 
 /// The error blocks that only run destructors while an exception passes through. A call there needs
 /// no site of its own: the frame still names the call that threw.

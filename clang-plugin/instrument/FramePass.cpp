@@ -82,7 +82,8 @@ class Framer {
 public:
   Framer(Function &function, const Survey &survey, MDNode *aliasTag)
       : function_(function), module_(*function.getParent()), survey_(survey), aliasTag_(aliasTag),
-        errorBlocks_(findErrorBlocks(function)), unwindBlocks_(findUnwindBlocks(errorBlocks_)) {}
+        errorBlocks_(findErrorBlocks(function, Aborts::Return)),
+        unwindBlocks_(findUnwindBlocks(errorBlocks_)) {}
 
   /// Returns about how many bytes the function has grown by: 0 if it needs no frame.
   std::size_t run(TableBuilder &table) {

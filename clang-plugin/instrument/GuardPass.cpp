@@ -10,7 +10,6 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
-#include <mpilint/Calls.h>
 
 using namespace llvm;
 
@@ -114,8 +113,7 @@ private:
   }
 
   bool endsJob(const CallBase &call) const {
-    return writer_.factsOfCallee(call).endsJob ||
-           (callsMpiDirectly(call) && findCall(calleeOf(call)->getName()) == Call::Abort);
+    return writer_.factsOfCallee(call).endsJob || callsAbort(call);
   }
 
   bool endsWithErrorJump(const BasicBlock &block) const {

@@ -38,3 +38,14 @@ int *find(int *x, int value) {
       return x;
   return value < 0 ? prepend(value) : append(value);
 }
+
+// A test that leads only to MPI_Abort is an assertion, and is not counted.
+// CHECK-LABEL: @pop(
+// CHECK-NOT: __mpilint_branch
+// CHECK: {{^}}}
+int MPI_Abort(int communicator, int status);
+void pop(int *depth) {
+  if (myRank > 0)
+    if (--*depth < 0)
+      MPI_Abort(0, 1);
+}
