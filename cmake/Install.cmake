@@ -48,7 +48,7 @@ install(FILES README.md CHANGELOG.md DESTINATION share/mpi-lint)
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The mpi-lint project")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "finds MPI collective faults at compile time and at run time")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "finds faults in MPI programs, at compile time and at run time")
 set(CPACK_PACKAGE_DESCRIPTION "A static analyser, a Clang plugin and a run-time library that name the
 branch where MPI ranks parted, explain hangs and crashes, and make
 reductions reproducible.")

@@ -46,4 +46,4 @@ tests:
       - mpi-lint check $PREFIX/share/mpi-lint/docs/examples/reservoir.c -- | grep divergent-collective
 
 about:
-  summary: Finds MPI collective faults at compile time and at run time
+  summary: Finds faults in MPI programs, at compile time and at run time

@@ -56,7 +56,12 @@ void CollectiveScope::free(Signature &signature) {
 void CollectiveScope::failAsLateMismatch() const { failAsMismatch(comm_.id, comm_.number); }
 
 PathDigest CollectiveScope::compareWithMates(const Signature &signature) {
-  const ShownCall own = signature.shown();
+  ShownCall own = signature.shown();
+  // Where the root packs its side, the other members' types need not match each other.
+  if (const Family family = callInfo(signature.call.call).family;
+      (family == Family::Gather || family == Family::Scatter) &&
+      signature.call.root != comm_.members.rank)
+    own.types.reset();
   Tally total{{}, PathDigest::of(own.path)};
   comm_.rounds.forEachShown(signature.call.number, [&](const ShownCall &theirs) {
     total.paths.merge(PathDigest::of(theirs.path));

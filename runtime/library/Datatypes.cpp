@@ -117,6 +117,9 @@ Datatypes::Datatypes() {
 }
 
 void addBuffer(Footprint &footprint, const void *buffer, std::int64_t count, MPI_Datatype type) {
+  // The library refuses that, where MPI_BOTTOM goes with a derived type.
+  if (buffer == nullptr && typeFacts(type).kind != TypeKind::Derived)
+    return;
   if (const Footprint *element = count > 0 ? Datatypes::get().footprintOf(type) : nullptr)
     footprint.repeat(*element, reinterpret_cast<std::intptr_t>(buffer), count, element->extent);
 }

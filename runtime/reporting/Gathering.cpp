@@ -69,7 +69,9 @@ bool Gathering::awaitsFolder(Clock::time_point now) {
       lastNews_ = now;
   }
   // A node takes half a second to notice that it has stalled.
-  const auto limit = 700ms + 2 * folderPollInterval();
+  // Without the barrier that is how most nodes are heard, so a report gives them longer.
+  const auto limit =
+      (query_.endsJob && !options().barrier ? 5000ms : 700ms) + 2 * folderPollInterval();
   if (folderState_ == Waiting)
     return serveFolder(), now - began_ < 3 * limit;
   return folderState_ == Posted && now - lastNews_ < limit;

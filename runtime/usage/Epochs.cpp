@@ -3,18 +3,18 @@
 namespace mpilint::usage {
 
 RequestRecord &Epochs::open(Communicator &window, EpochKind kind, int peer, int tag, PathId path) {
-  TrackedRequest &entry = requestTable().add(nullptr);
   const CurrentCall &current = thisThread().current;
-  *entry.record = {.communicator = window.id,
-                   .startedAt = {current.returnAddress, path},
-                   .peer = peer,
-                   .tag = tag,
-                   .position = -1,
-                   .call = current.call,
-                   .direction = kind == EpochKind::Lock       ? Direction::Lock
-                                : kind == EpochKind::Unfenced ? Direction::Other
-                                                              : Direction::Receive,
-                   .state = RequestState::Active};
+  TrackedRequest &entry = requestTable().add(
+      nullptr, RequestRecord{.communicator = window.id,
+                             .startedAt = {current.returnAddress, path},
+                             .peer = peer,
+                             .tag = tag,
+                             .position = -1,
+                             .call = current.call,
+                             .direction = kind == EpochKind::Lock       ? Direction::Lock
+                                          : kind == EpochKind::Unfenced ? Direction::Other
+                                                                        : Direction::Receive,
+                             .state = RequestState::Active});
   const std::lock_guard lock(mutex_);
   open_.insert({{window.id, kind, peer}, &entry});
   window.accessEpochs += kind != EpochKind::Exposure ? 1 : 0;

@@ -10,6 +10,10 @@ namespace mpilint::usage {
 ThreadLevel::ThreadLevel() { PMPI(Query_thread)(&level_); }
 
 void ThreadLevel::check(Call call, Caller caller) {
+  // Since MPI 4, any thread may make these at any time.
+  if (const Family family = callInfo(call).family;
+      family == Family::MakeInfo || family == Family::FreeInfo)
+    return;
   const char *fault = nullptr;
   if (level_ == MPI_THREAD_SERIALIZED) {
     const ThreadRecord *self = &thisThread();

@@ -38,8 +38,9 @@ struct Envelope {
                                                              const TypeFacts &type) {
   const std::int64_t bytes = status != nullptr ? receivedBytes(*status) : 0;
   // A message may end within an element of a struct, and that part has no fingerprint.
-  const bool isKnown = status != nullptr && type.fingerprint != anyFingerprint &&
-                       (type.element != TypeCode::Derived || bytes % type.size == 0);
+  const bool isKnown =
+      status != nullptr && type.fingerprint != anyFingerprint &&
+      (type.element != TypeCode::Derived || type.size == 0 || bytes % type.size == 0);
   return {key,          Direction::Receive, call, site, isKnown ? type.fingerprint : anyFingerprint,
           type.element, isKnown ? bytes : 1};
 }

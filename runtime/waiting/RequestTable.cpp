@@ -73,16 +73,18 @@ void RequestTable::forEach(const std::function<void(TrackedRequest &)> &visit) {
 void trackCollective(const MPI_Request *request, const CollectiveCall &call) {
   if (*request == MPI_REQUEST_NULL)
     return;
-  TrackedRequest &entry = requestTable().add(request);
-  entry.persistent = callInfo(call.call).mode == Mode::Persistent;
-  // The starts of a persistent collective have no number, so nothing tells who has made them.
-  *entry.record = {.communicator = call.communicator,
-                   .startedAt = {thisThread().current.returnAddress, call.path},
-                   .count = static_cast<std::int64_t>(call.number),
-                   .peer = anyPeer,
-                   .call = call.call,
-                   .direction = entry.persistent ? Direction::Other : Direction::Collective,
-                   .state = entry.persistent ? RequestState::Inactive : RequestState::Active};
+  const bool persistent = callInfo(call.call).mode == Mode::Persistent;
+  requestTable().add(request, [&](TrackedRequest &entry) {
+    entry.persistent = persistent;
+    // The starts of a persistent collective have no number, so nothing tells who has made them.
+    *entry.record = {.communicator = call.communicator,
+                     .startedAt = {thisThread().current.returnAddress, call.path},
+                     .count = static_cast<std::int64_t>(call.number),
+                     .peer = anyPeer,
+                     .call = call.call,
+                     .direction = persistent ? Direction::Other : Direction::Collective,
+                     .state = persistent ? RequestState::Inactive : RequestState::Active};
+  });
 }
 
 } // namespace mpilint::waiting

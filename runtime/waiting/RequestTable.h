@@ -21,6 +21,7 @@ struct TrackedRequest {
   std::shared_ptr<const RecordedGroup> senders{}; ///< Only for a receive from any source.
   std::shared_ptr<const void> digested{}; ///< What the wrappers keep for the log of digests.
   bool persistent = false;
+  bool isDigested = false; ///< Its data is in that log already.
 
   TrafficRecord::Key key() const { return {record->peer, record->tag, record->communicator}; }
 
@@ -45,8 +46,10 @@ public:
   /// Take it before the native call.
   std::uint64_t now() const { return serial_.load(std::memory_order_relaxed); }
 
-  /// The caller fills in its record. Without a variable, no look-up finds the entry.
-  TrackedRequest &add(const MPI_Request *variable) {
+  /// Another thread may complete a shared handle at once, so `fill` describes the entry before any
+  /// can find it. Without a variable, none ever does.
+  template <std::invocable<TrackedRequest &> Fill>
+  TrackedRequest &add(const MPI_Request *variable, Fill fill) {
     const MPI_Request handle = variable != nullptr ? *variable : MPI_REQUEST_NULL;
     Shard &shard = shardOf(handle);
     const Guard guard(shard);
@@ -59,12 +62,17 @@ public:
     entry.handle = handle;
     entry.variable = variable;
     entry.persistent = false;
+    entry.isDigested = false;
     entry.serial = placement().threadMultiple ? serial_.fetch_add(1, std::memory_order_relaxed) : 0;
     if (handle != MPI_REQUEST_NULL) {
       entry.next = std::exchange(shard.bucketOf(handle), &entry);
       ++shard.count;
     }
+    fill(entry);
     return entry;
+  }
+  TrackedRequest &add(const MPI_Request *variable, const RequestRecord &record) {
+    return add(variable, [&](TrackedRequest &entry) { *entry.record = record; });
   }
 
   TrackedRequest *find(MPI_Request handle, std::uint64_t before) {

@@ -64,7 +64,7 @@ void WaitRecord::unmarkRequests(const ThreadRecord &thread) {
 
 RequestRecord &WaitRecord::ownRecord(std::size_t index) {
   if (own_[index] == nullptr)
-    own_[index] = &requestTable().add(nullptr);
+    own_[index] = &requestTable().add(nullptr, RequestRecord{});
   return *own_[index]->record;
 }
 

@@ -185,15 +185,17 @@ void endOrAwait(const DigestedPointer &digested, const MPI_Request *request,
                 const MPI_Status *status) {
   if (request == nullptr)
     return logIncoming(*digested, status, digested->incoming ? digested->incoming->event.path : 0);
-  TrackedRequest *entry = requestTable().find(*request, UINT64_MAX);
+  // Other requests may share their handle with those of another thread.
+  const Call call = thisThread().current.call;
+  if (!digested->incoming && callInfo(call).mode != Mode::Persistent)
+    return;
   // Nothing else follows the request of an MPI_Imrecv.
-  if (const Call call = thisThread().current.call;
-      callInfo(call).family == Family::MatchedRecv && digested->incoming) {
-    entry = &requestTable().add(request);
-    *entry->record = {
-        .startedAt = {}, .peer = anyPeer, .call = call, .state = RequestState::Active};
-  }
-  if (entry != nullptr)
+  if (callInfo(call).family == Family::MatchedRecv)
+    requestTable().add(request, RequestRecord{.startedAt = {},
+                                              .peer = anyPeer,
+                                              .call = call,
+                                              .state = RequestState::Active});
+  if (TrackedRequest *entry = requestTable().find(*request, UINT64_MAX))
     entry->digested = digested;
 }
 
@@ -217,14 +219,16 @@ void digestStart(const TrackedRequest &entry) {
   logOutgoing(*static_cast<const DigestedCall *>(entry.digested.get()));
 }
 
-void digestCompletion(const TrackedRequest *entry, const MPI_Status *status,
-                      std::optional<int> index, PathId path) {
+void digestCompletion(TrackedRequest *entry, const MPI_Status *status, std::optional<int> index,
+                      PathId path) {
   if (entry != nullptr && entry->record->state == RequestState::Inactive)
     return;
   const auto *call =
       entry != nullptr ? static_cast<const DigestedCall *>(entry->digested.get()) : nullptr;
-  const bool receives = call != nullptr && call->incoming;
-  if (const Call made = thisThread().current.call; index || (receives && made == Call::Test)) {
+  const bool receives =
+      call != nullptr && call->incoming && !std::exchange(entry->isDigested, true);
+  if (const Call made = thisThread().current.call;
+      index || (receives && (made == Call::Test || made == Call::Request_get_status))) {
     // Sends that complete at once share a handle, so only their index tells them apart.
     DigestEvent choice = receives ? call->incoming->event : DigestEvent{.peer = anyPeer};
     choice.call = made;

@@ -30,7 +30,7 @@ void digestStart(const TrackedRequest &entry);
 
 /// For a request that a wait or a test has completed. `index` is its place if the library chose it
 /// among several. The entry and the status may be null.
-void digestCompletion(const TrackedRequest *entry, const MPI_Status *status,
-                      std::optional<int> index, PathId path);
+void digestCompletion(TrackedRequest *entry, const MPI_Status *status, std::optional<int> index,
+                      PathId path);
 
 } // namespace mpilint::wrappers

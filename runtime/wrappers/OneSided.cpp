@@ -181,12 +181,12 @@ private:
     if (result != MPI_SUCCESS)
       return result;
     if (intercepted_.request != nullptr)
-      *requestTable().add(intercepted_.request).record = {
-          .communicator = window_.id,
-          .startedAt = {intercepted_.caller.returnAddress, path()},
-          .peer = target_,
-          .call = intercepted_.call,
-          .state = RequestState::Active};
+      requestTable().add(intercepted_.request,
+                         RequestRecord{.communicator = window_.id,
+                                       .startedAt = {intercepted_.caller.returnAddress, path()},
+                                       .peer = target_,
+                                       .call = intercepted_.call,
+                                       .state = RequestState::Active});
     else if (window_.accessEpochs == 0)
       Epochs::get().open(window_, EpochKind::Unfenced, target_, 0, path());
     return result;

@@ -46,14 +46,15 @@ int start(const Intercepted &intercepted, const MessageCall &call, std::span<Env
     if (call.sends)
       giveUpCounting();
   }
-  TrackedRequest &entry = requestTable().add(intercepted.request);
-  entry.persistent = persistent;
-  // Nor does it tell how much.
-  entry.type = call.sends && call.receives ? TypeFacts{} : message.type;
-  entry.senders = std::move(message.senders);
-  describeMessage(*entry.record, message, intercepted.call,
-                  {intercepted.caller.returnAddress, path},
-                  persistent ? RequestState::Inactive : RequestState::Active);
+  requestTable().add(intercepted.request, [&](TrackedRequest &entry) {
+    entry.persistent = persistent;
+    // Nor does it tell how much.
+    entry.type = call.sends && call.receives ? TypeFacts{} : message.type;
+    entry.senders = std::move(message.senders);
+    describeMessage(*entry.record, message, intercepted.call,
+                    {intercepted.caller.returnAddress, path},
+                    persistent ? RequestState::Inactive : RequestState::Active);
+  });
   return result;
 }
 
@@ -152,9 +153,9 @@ int run(const Intercepted &intercepted, MessageCall &call, const Communicator &c
 }
 
 int runThoroughly(const Intercepted &intercepted, MessageCall &call, const Communicator &comm) {
-  BufferAccess access = isThorough() ? checkMessage(call) : BufferAccess();
+  BufferAccess access = PendingBuffers::exists() ? checkMessage(call) : BufferAccess();
   const int result = run<true>(intercepted, call, comm);
-  if (isThorough() && result == MPI_SUCCESS && intercepted.request != nullptr)
+  if (PendingBuffers::exists() && result == MPI_SUCCESS && intercepted.request != nullptr)
     PendingBuffers::get().begin(std::move(access), capturePath(intercepted.caller),
                                 intercepted.request);
   return result;

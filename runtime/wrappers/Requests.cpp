@@ -97,8 +97,13 @@ template <class Invoked> [[gnu::noinline]] int onCompletion(const Invoked &invok
 }
 
 /// The program may use a buffer once it knows that the request is complete.
-void noteComplete(MPI_Request handle) {
-  const TrackedRequest *entry = requestTable().find(handle, requestTable().now());
+void noteComplete(MPI_Request handle, Caller caller) {
+  TrackedRequest *entry = requestTable().find(handle, requestTable().now());
+  if (MPI_Status status; entry != nullptr && entry->digested) {
+    int isComplete = 0;
+    PMPI(Request_get_status)(handle, &isComplete, &status);
+    digestCompletion(entry, &status, std::nullopt, capturePath(caller));
+  }
   if (entry != nullptr && entry->record->state == RequestState::Active) {
     refreshRequest(handle);
     ++thisThread().calls;
@@ -133,7 +138,7 @@ template <class Invoked> int onGetStatus(const Invoked &invoked) {
                                                            : 1;
   for (int i = 0; i < count; ++i)
     if (const std::size_t index = indices != nullptr ? indices[i] : i; index < handles.size())
-      noteComplete(handles[index]);
+      noteComplete(handles[index], invoked.caller);
   return result;
 }
 
@@ -160,8 +165,7 @@ template <class Invoked> [[gnu::noinline]] int onStart(const Invoked &invoked) {
       continue;
     // Open MPI swaps in a new request while it still needs the old one for a buffered send.
     if (requests[i] != entry->handle) [[unlikely]] {
-      TrackedRequest &moved = requestTable().add(&requests[i]);
-      *moved.record = *entry->record;
+      TrackedRequest &moved = requestTable().add(&requests[i], *entry->record);
       moved.type = entry->type;
       moved.senders = entry->senders;
       moved.digested = entry->digested;
@@ -173,6 +177,7 @@ template <class Invoked> [[gnu::noinline]] int onStart(const Invoked &invoked) {
     RequestRecord &record = *entry->record;
     record.state = RequestState::Active;
     record.waiter = 0;
+    entry->isDigested = false;
     if (record.direction == Direction::Send)
       Traffic::get().count(
           sentMessage(entry->key(), record.call, record.startedAt, record.count, entry->type));

@@ -129,6 +129,9 @@ Handshake shakeHands() {
       options = parseOptions(text);
     suppressions = readSuppressions(options.suppressions);
     requireCompatible(options, suppressions);
+    // A spawned job inherits the option, but the folder is its parent's.
+    if (MPI_Comm parent = MPI_COMM_NULL; PMPI(Comm_get_parent)(&parent), parent != MPI_COMM_NULL)
+      options.digests.clear();
     if (!options.digests.empty())
       digestFile = createDigestFile(options.digests, rank);
   } catch (const OptionError &error) {

@@ -9,6 +9,9 @@ namespace {
 /// How far a run may be ahead of the other within a channel. It bounds the memory.
 constexpr std::size_t mostUnpaired = 1 << 17;
 
+/// How many events later a receive may complete than one that was posted after it.
+constexpr std::uint64_t longestOvertaking = 4096;
+
 using Channel = std::tuple<EventKind, std::uint64_t, std::int32_t, std::int32_t>;
 
 bool haveEqualCalls(const Event &first, const Event &second) {
@@ -52,6 +55,8 @@ public:
       }
     }
     addUnpaired(hasMore);
+    for (const auto &[data, pair] : otherData_)
+      consider(pair);
     return std::move(result_);
   }
 
@@ -65,7 +70,12 @@ private:
 
   /// Whether nothing that is still to be read could be an earlier difference.
   bool isSettled(std::array<bool, 2> hasMore) const {
-    return unpairedCount_ == 0 && (result_.difference || !hasMore[0] || !hasMore[1]);
+    if (unpairedCount_ != 0)
+      return false;
+    if (!hasMore[0] || !hasMore[1])
+      return true;
+    return otherData_.empty() ? result_.difference.has_value()
+                              : result_.compared > otherDataSince_ + longestOvertaking;
   }
 
   Channel channelOf(const Event &event) const {
@@ -115,8 +125,25 @@ private:
       return;
     else if (haveEqualCalls(first, second) && ignores_ && ignores_(first.path))
       ++result_.ignored;
+    else if (first.kind == EventKind::Receive)
+      addOtherData({{first, second}, first.time});
     else
       consider({{first, second}, first.time});
+  }
+
+  /// Receives from one peer with one tag may complete in any order, so these differ only if the
+  /// other run does not receive the same data soon after.
+  void addOtherData(const EventPair &pair) {
+    if (otherData_.empty())
+      otherDataSince_ = result_.compared;
+    for (const int side : {0, 1}) {
+      const Event &event = *pair.sides[side];
+      if (const auto other = otherData_.find({channelOf(event), event.digest, 1 - side});
+          other != otherData_.end())
+        otherData_.erase(other);
+      else if (otherData_.size() < mostUnpaired)
+        otherData_.insert({{channelOf(event), event.digest, side}, pair});
+    }
   }
 
   void consider(const EventPair &pair) {
@@ -147,6 +174,8 @@ private:
   const std::function<bool(PathId)> &ignores_;
   Queues unpaired_;
   Queues arrivals_;
+  std::multimap<std::tuple<Channel, std::uint64_t, int>, EventPair> otherData_;
+  std::uint64_t otherDataSince_ = 0;
   std::size_t unpairedCount_ = 0;
   std::size_t arrivalCount_ = 0;
   std::int64_t time_ = 0;

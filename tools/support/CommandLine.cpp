@@ -17,7 +17,7 @@ public:
   Invocation parse(Words arguments);
   std::vector<CommandInfo> describe() const;
 
-  CLI::App app{"Finds MPI collective faults at compile time and at run time.", "mpi-lint"};
+  CLI::App app{"Finds faults in MPI programs, at compile time and at run time.", "mpi-lint"};
 
 private:
   /// Prints our own usage line, which CLI11 cannot derive for commands that take a command.

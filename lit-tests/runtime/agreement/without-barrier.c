@@ -43,6 +43,9 @@ int main(int argc, char **argv) {
     MPI_Bcast(&value, 1, MPI_INT, 0, WORLD);
     if (rank == 0)
       MPI_Send(&value, 1, MPI_INT, 1, 0, WORLD);
+    // The root's side matches any types.
+    double all[3], mine = 0;
+    MPI_Gather(&mine, 3 - rank - (rank == 0), rank == 2 ? MPI_DOUBLE : MPI_INT, all, 8, MPI_PACKED, 0, WORLD);
     for (int i = 0; i < 700; ++i)
       MPI_Bcast(&value, 1, MPI_INT, 0, WORLD);
   } else if (strcmp(mode, "op") == 0) {

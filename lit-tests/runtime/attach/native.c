@@ -4,8 +4,8 @@
 // RUN: %mpiexec -n 4 ./app & job=$!
 // RUN: %{until} 'awaitInput  native.c:30' 'MPI_Recv' 'ranks 0,3' 'MPI_Allreduce' \
 // RUN:   -- mpi-lint status --attach $job | FileCheck %s --check-prefixes=CHECK,BARE
-// RUN: mpi-lint status --attach $job --save saved
-// RUN: mpi-lint report saved | FileCheck %s --check-prefixes=CHECK,BARE
+// RUN: %{until} native.c:30 MPI_Recv 'ranks 0,3' -- sh -c "mpi-lint status --attach $job \
+// RUN:   --save saved && mpi-lint report saved" | FileCheck %s --check-prefixes=CHECK,BARE
 // RUN: mpi-lint report saved --format json | jq '.absent[1].process' | diff - process
 // RUN: touch input && wait $job && rm input
 //

@@ -66,17 +66,20 @@ static void legalMessages(void) {
   const int lengths[] = {1, 1};
   const MPI_Aint offsets[] = {0, 8};
   const MPI_Datatype parts[] = {MPI_INT, MPI_DOUBLE};
-  MPI_Datatype column, mixed;
+  MPI_Datatype column, mixed, empty;
   MPI_Request request;
   MPI_Type_vector(4, 1, 2, MPI_DOUBLE, &column);
   MPI_Type_create_struct(2, lengths, offsets, parts, &mixed);
   MPI_Type_commit(&column);
   MPI_Type_commit(&mixed);
+  MPI_Type_contiguous(0, mixed, &empty);
+  MPI_Type_commit(&empty);
   // Another layout, the start of a struct, packed data, and nothing at all.
   MPI_Sendrecv(buffer, 1, column, next, 4, buffer + 16, 9, MPI_DOUBLE, last, 4, WORLD, MPI_STATUS_IGNORE);
   MPI_Sendrecv(buffer, 1, MPI_INT, next, 5, buffer + 16, 1, mixed, last, 5, WORLD, MPI_STATUS_IGNORE);
   MPI_Sendrecv(buffer, 2, MPI_INT, next, 6, buffer + 16, 64, MPI_PACKED, last, 6, WORLD, MPI_STATUS_IGNORE);
   MPI_Sendrecv(buffer, 0, MPI_CHAR, next, 7, buffer + 16, 1, MPI_INT, last, 7, WORLD, MPI_STATUS_IGNORE);
+  MPI_Sendrecv(buffer, 1, empty, next, 7, buffer + 16, 1, empty, last, 7, WORLD, MPI_STATUS_IGNORE);
   MPI_Isend(buffer, 1, MPI_INT, next, 8, WORLD, &request);
   MPI_Request_free(&request);
   MPI_Recv(buffer + 16, 1, MPI_INT, last, 8, WORLD, MPI_STATUS_IGNORE);

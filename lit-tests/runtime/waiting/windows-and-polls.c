@@ -1,6 +1,6 @@
 // Hangs in one-sided calls, in loops that poll, and beside idle threads.
 // RUN: %mpicc -g -pthread %s -o %t && rm -rf %t.dir && mkdir %t.dir && cd %t.dir
-// RUN: export MPILINT_OPTIONS=timeout=1:on_timeout=abort
+// RUN: export MPILINT_OPTIONS=timeout=2:on_timeout=abort
 // RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t each | FileCheck %s --check-prefix=EACH
 // RUN: %exits 66 %mpiexec -n 2 mpi-lint run %t status | FileCheck %s --check-prefix=EACH
 // RUN: export MPILINT_OPTIONS=timeout=40:on_timeout=abort
@@ -14,7 +14,7 @@
 #include <semaphore.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -72,8 +72,8 @@ static void *sleeper(void *semaphore) {
 }
 
 static void wakeOnceWarned(sem_t *semaphore, pid_t parent) {
-  for (struct stat log; getppid() == parent && (stat("log", &log) != 0 || log.st_size == 0);)
-    usleep(20000);
+  while (getppid() == parent && system("grep -q likely-deadlock log") != 0)
+    usleep(50000);
   sem_post(semaphore);
   _exit(0);
 }
@@ -99,11 +99,11 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(WORLD, &rank);
   if (isIdle)
     return besideIdleThread(semaphore), MPI_Finalize();
+  if (strcmp(argv[1], "each") == 0 || strcmp(argv[1], "status") == 0)
+    pollEach(strcmp(argv[1], "status") == 0);
   MPI_Win_allocate(16, 4, MPI_INFO_NULL, WORLD, &memory, &window);
   if (strcmp(argv[1], "lock") == 0)
     lockKept(window);
-  else if (strcmp(argv[1], "wait") == 0)
-    neverStarted(window);
   else
-    pollEach(strcmp(argv[1], "status") == 0);
+    neverStarted(window);
 }

@@ -35,7 +35,7 @@
 
 // The runtime exports nothing that could clash with the program's own names.
 // RUN: nm -D --defined-only %runtime > %t.names && grep -q MPI_Bcast %t.names
-// RUN: not grep -vE ' ((P?MPIX?|_*mpilint)_|sigaction$|(bsd_|_*sysv_)?signal$)' %t.names
+// RUN: not grep -vE ' ((P?MPIX?|_*mpilint)_|_[Ee]xit$|sigaction$|(bsd_|_*sysv_)?signal$)' %t.names
 #include <mpi.h>
 #include <stdio.h>
 

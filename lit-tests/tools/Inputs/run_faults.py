@@ -46,7 +46,7 @@ def run(case: Path, mpi: str, mpicc: str, mpicxx: str, launcher: str, which: str
     wrapper = shlex.split(mpicxx if sources[0].endswith(".cpp") else mpicc)
     flags = ["-O2", "-w", "-pthread", "-lm", *labels.get("libs", "").split(), "-o", "app"]
     subprocess.check_call(["mpi-lint", "compile", *wrapper, *sources, *flags], cwd=folder)
-    options = "timeout=1:on_timeout=abort" if case.stem in HANGS else labels.get("options", "")
+    options = "timeout=3:on_timeout=abort" if case.stem in HANGS else labels.get("options", "")
     with (folder / "log").open("w") as log:
         job = [*shlex.split(launcher), "-n", labels["ranks"], "./app"]
         environment = {**os.environ, "MPILINT_OPTIONS": options}

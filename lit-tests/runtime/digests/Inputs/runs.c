@@ -10,6 +10,7 @@
 
 #define WORLD MPI_COMM_WORLD
 static int rank, step;
+static void finishInAnyOrder(int first);
 
 static int setting(const char *name, int otherwise) {
   return getenv(name) != NULL ? atoi(getenv(name)) : otherwise;
@@ -88,5 +89,20 @@ int main(int argc, char **argv) {
   }
   double total = rank == 0 ? 1e16 : 1;
   MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+  finishInAnyOrder(setting("HARMLESS", 0));
   MPI_Finalize();
+}
+
+// The program owns a buffer again once it has seen that its request is complete.
+static void finishInAnyOrder(int first) {
+  int values[2];
+  MPI_Request requests[2];
+  for (int i = 0; i < 2; ++i)
+    MPI_Irecv(&values[i], 1, MPI_INT, rank, 4, WORLD, &requests[i]);
+  for (int i = 0; i < 2; ++i)
+    MPI_Send(&i, 1, MPI_INT, rank, 4, WORLD);
+  for (int isComplete = 0; !isComplete;)
+    MPI_Request_get_status(requests[first], &isComplete, MPI_STATUS_IGNORE);
+  values[first] = getpid();
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }

@@ -6,7 +6,7 @@ from spack.package import CMakePackage, conflicts, depends_on, requires, variant
 
 
 class MpiLint(CMakePackage):
-    """Finds MPI collective faults at compile time and at run time."""
+    """Finds faults in MPI programs, at compile time and at run time."""
 
     # The checkout that holds this file.
     git = Path(__file__).resolve().parents[4].as_uri()
