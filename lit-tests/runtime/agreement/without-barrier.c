@@ -1,4 +1,5 @@
 // With barrier=0 no call waits for us, and faults are found a little later.
+// clang-format off
 // REQUIRES: plugin
 // RUN: mpi-lint compile %mpicc -O1 %s -o %t && rm -rf %t.dir && mkdir %t.dir && cd %t.dir
 // RUN: export MPILINT_OPTIONS=barrier=0
@@ -12,7 +13,6 @@
 // RUN: %exits 0 %mpiexec -n 2 %t type | FileCheck %s --check-prefix=TYPE --implicit-check-not=mpi-lint:
 // RUN: echo collective-mismatch:main > list
 // RUN: %exits 2 env MPILINT_OPTIONS=barrier=0:suppressions=list %mpiexec -n 1 %t correct | grep 'need barrier=1'
-// clang-format off
 #include <mpi.h>
 #include <string.h>
 

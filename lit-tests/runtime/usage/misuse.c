@@ -1,9 +1,9 @@
 // Calls that are wrong at once, and a library that runs out of handles.
+// clang-format off
 // RUN: %mpicc -g -pthread %s -o %t
 // RUN: %exits 0 %mpiexec -n 2 mpi-lint run %t warnings | FileCheck %s --implicit-check-not=mpi-lint:
 // RUN: not %mpiexec -n 2 mpi-lint run %t tag 2>&1 | FileCheck %s --check-prefix=TAG
 // RUN: %if mpich %{ not %mpiexec -n 1 mpi-lint run %t full 2>&1 | FileCheck %s --check-prefix=FULL %}
-// clang-format off
 #include <mpi.h>
 #include <pthread.h>
 #include <string.h>

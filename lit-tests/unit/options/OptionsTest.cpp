@@ -42,8 +42,9 @@ TEST(Options, OffersTheNearestSpelling) {
 }
 
 TEST(Options, RefusesBadValues) {
-  for (const char *text : {"timeout", "timeout=", "timeout=0", "timeout=-1", "timeout=3s",
-                           "timeout=nan", "timeout=3,check=0", "check=3", "barrier=2", "on_timeout="})
+  for (const char *text :
+       {"timeout", "timeout=", "timeout=0", "timeout=-1", "timeout=3s", "timeout=nan",
+        "timeout=3,check=0", "check=3", "barrier=2", "on_timeout="})
     EXPECT_TRUE(errorOf(text).starts_with("bad value")) << text;
 }
 
