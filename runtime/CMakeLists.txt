@@ -33,7 +33,7 @@ set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debu
 
 # Optimising at link time makes the library smaller, and finds a name that has two definitions.
 add_library(mpilint-link-time INTERFACE)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   target_compile_options(mpilint-link-time INTERFACE -flto)
   target_link_options(mpilint-link-time INTERFACE -flto=auto -Werror=odr)
 endif()

@@ -111,6 +111,9 @@ std::vector<Problem> explainLeaks(SnapshotAnalysis &analysis, std::uint64_t fewe
       problem.parties.push_back({leak->ranks,
                                  fmt::format("{}, {} live", callInfo(held.madeBy).name, held.live),
                                  analysis.places.stackAt(held.madeAt)});
+    if (leak->paths.size() > mostPathsShown)
+      problem.remarks.push_back({fmt::format("The others came to that place by {} more call paths.",
+                                             leak->paths.size() - mostPathsShown)});
   }
   return problems;
 }

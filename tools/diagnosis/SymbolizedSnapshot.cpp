@@ -212,7 +212,7 @@ std::string SymbolizedSnapshot::nameOf(CommunicatorId communicator) {
   if (communicator == worldId)
     return name = "MPI_COMM_WORLD";
   if (known == nullptr)
-    return name = "a communicator that has been freed";
+    return name = "a communicator that was freed later";
   if (!known->name.empty())
     return name = known->name.starts_with("MPI_") ? known->name : fmt::format("'{}'", known->name);
 

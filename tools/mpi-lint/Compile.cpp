@@ -128,6 +128,9 @@ int compileCommand(const Invocation &invocation) {
                  whatPluginNeeds());
   }
   append(command, arguments);
+  // MPI's wrappers add their libraries to these too, which GCC passes over in silence.
+  if (withPlugin && hasAny(arguments, {"-M", "-MM", "-fsyntax-only"}))
+    command.emplace_back("-Qunused-arguments");
   // Last, so that the headers of a shared prefix such as /usr/local hide none of the project's.
   if (withPlugin)
     append(command, {"--start-no-unused-arguments", "-idirafter", install::includeDir(),
