@@ -34,6 +34,9 @@ set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debu
 # Optimising at link time makes the library smaller, and finds a name that has two definitions.
 add_library(mpilint-link-time INTERFACE)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  # A plain `ar` may find no symbols in such objects, as in a conda environment.
+  set(CMAKE_AR ${CMAKE_CXX_COMPILER_AR})
+  set(CMAKE_RANLIB ${CMAKE_CXX_COMPILER_RANLIB})
   target_compile_options(mpilint-link-time INTERFACE -flto)
   target_link_options(mpilint-link-time INTERFACE -flto=auto -Werror=odr)
 endif()

@@ -10,6 +10,8 @@ build:
   skip: not linux
   string: ${{ mpi }}_llvm${{ llvm }}_h${{ hash }}
   script:
+    # With this flag the linker takes libdw to need the copy of zlib that is hidden in our programs.
+    - export LDFLAGS="${LDFLAGS//-Wl,--allow-shlib-undefined/}"
     - >-
       cmake -S . -B build-conda -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX
       -DMPILINT_MPI_WRAPPERS=$PREFIX/bin/mpicc -DMPILINT_LLVM_CONFIG=$PREFIX/bin/llvm-config
