@@ -42,6 +42,22 @@ template <class Visit> void forEachModule(Visit visit) {
   dl_iterate_phdr(describe, &visit);
 }
 
+/// How many modules the process has loaded and unloaded so far.
+struct LoaderCounts {
+  unsigned long long loads = 0;
+  unsigned long long unloads = 0;
+};
+
+inline LoaderCounts loaderCounts() {
+  LoaderCounts counts;
+  const auto read = [](dl_phdr_info *info, std::size_t, void *into) {
+    *static_cast<LoaderCounts *>(into) = {info->dlpi_adds, info->dlpi_subs};
+    return 1;
+  };
+  dl_iterate_phdr(read, &counts);
+  return counts;
+}
+
 /// One that holds nothing, if the address lies in none.
 template <class Pointer> LoadedModule moduleAt(Pointer address) {
   LoadedModule found;

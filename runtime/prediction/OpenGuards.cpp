@@ -6,7 +6,6 @@
 #include "runtime/recorder/FrameArray.h"
 
 #include <cerrno>
-#include <link.h>
 #include <mutex>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -47,16 +46,6 @@ template <class T> void poke(T &field, unsigned value) {
   std::atomic_ref(field).store(value, std::memory_order_relaxed);
 }
 
-unsigned long long countUnloads() {
-  unsigned long long unloads = 0;
-  const auto read = [](dl_phdr_info *info, std::size_t, void *count) {
-    *static_cast<unsigned long long *>(count) = info->dlpi_subs;
-    return 1;
-  };
-  dl_iterate_phdr(read, &unloads);
-  return unloads;
-}
-
 [[gnu::noinline]] void putToSleep(GuardState &state) {
   // A signal handler or a forked child must not wait here.
   const std::unique_lock lock(sleepers.mutex, std::try_to_lock);
@@ -69,7 +58,7 @@ unsigned long long countUnloads() {
 }
 
 void wakeSleepers() {
-  const unsigned long long unloads = countUnloads();
+  const unsigned long long unloads = loaderCounts().unloads;
   const std::lock_guard lock(sleepers.mutex);
   const bool someMayBeGone = std::exchange(sleepers.unloads, unloads) != unloads;
   for (GuardState *state : std::span(sleepers.states).first(std::exchange(sleepers.count, 0))) {

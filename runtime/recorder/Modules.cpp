@@ -10,16 +10,6 @@
 namespace mpilint::recorder {
 namespace {
 
-unsigned long long countLoads() {
-  unsigned long long loads = 0;
-  const auto read = [](dl_phdr_info *info, std::size_t, void *count) {
-    *static_cast<unsigned long long *>(count) = info->dlpi_adds;
-    return 1;
-  };
-  dl_iterate_phdr(read, &loads);
-  return loads;
-}
-
 std::uint64_t buildIdOf(const LoadedModule &module) {
   std::uint64_t id = 0;
   for (const auto &segment : module.segments)
@@ -33,7 +23,7 @@ std::uint64_t buildIdOf(const LoadedModule &module) {
 
 void LiveRecord::recordModules() {
   const std::lock_guard lock(moduleMutex_);
-  if (const auto loads = countLoads(); std::exchange(loadsSeen_, loads) == loads)
+  if (const auto loads = loaderCounts().loads; std::exchange(loadsSeen_, loads) == loads)
     return;
   std::vector<ModuleRecord> modules;
   forEachModule([&](const LoadedModule &module) {
