@@ -21,13 +21,14 @@ target_compile_definitions(mpilint-runtime-options INTERFACE
 # Every rank maps all of it, so only what runs in each call is compiled for speed.
 file(GLOB hot RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      agreement/Blocks.cpp agreement/CollectiveScope.cpp agreement/Communicator.cpp
-     agreement/LateChecks.cpp agreement/LeaderLink.cpp agreement/Rounds.cpp agreement/Slots.cpp
+     agreement/LateChecks.cpp agreement/LeaderLink.cpp agreement/RepeatedCalls.cpp
+     agreement/Rounds.cpp agreement/Slots.cpp
      paths/PythonReader.cpp prediction/OpenGuards.cpp
      recorder/Callers.cpp recorder/Capture.cpp recorder/FrameArray.cpp recorder/Traffic.cpp
      reductions/Exchange.cpp reductions/Lane.cpp reductions/*Reduc*.cpp
      waiting/RequestTable.cpp waiting/WaitLoop.cpp
-     wrappers/*Collectives.cpp wrappers/Completion.cpp wrappers/OneSided.cpp
-     wrappers/PointToPoint.cpp wrappers/Requests.cpp)
+     wrappers/*Collectives.cpp wrappers/Completion.cpp wrappers/DataArguments.cpp
+     wrappers/OneSided.cpp wrappers/PointToPoint.cpp wrappers/Requests.cpp)
 file(GLOB vectorized library/Digest.cpp sum/*.cpp reductions/*Fold.cpp)
 set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 

@@ -15,7 +15,6 @@ public:
   Blocks(const DataCall &data, const BufferArguments &side, Call call) : side_(side) {
     const CallInfo &info = callInfo(call);
     const bool sends = &side == &data.send;
-    hasLargeDisplacements_ = side.hasLargeCounts || (side.hasTypes && data.neighbors != nullptr);
     if (!side.used || (side.hasCounts && side.displacements == nullptr && !info.isReduction()))
       return;
     extent_ = side.hasTypes ? 1 : side.facts.size;
@@ -42,8 +41,8 @@ public:
     if (side_.displacements == nullptr)
       return {start + index * count_ * extent_, count_, side_.type};
     const std::int64_t displacement =
-        hasLargeDisplacements_ ? static_cast<const MPI_Aint *>(side_.displacements)[index]
-                               : static_cast<const int *>(side_.displacements)[index];
+        side_.hasLargeDisplacements ? static_cast<const MPI_Aint *>(side_.displacements)[index]
+                                    : static_cast<const int *>(side_.displacements)[index];
     return {start + displacement * extent_, side_.countOf(index),
             side_.hasTypes ? side_.types[index] : side_.type};
   }
@@ -85,7 +84,6 @@ private:
   const std::vector<int> *neighbors_ = nullptr;
   MPI_Count extent_ = 1;
   std::int64_t count_ = 0; ///< Of each block, if there are no displacements.
-  bool hasLargeDisplacements_ = false;
 };
 
 bool coincide(const Block &first, const Block &second) {
@@ -115,7 +113,7 @@ Footprint footprintInPlace(const DataCall &data, Call call) {
   return footprint;
 }
 
-Aliasing findAliasing(const DataCall &data, Call call) {
+[[gnu::flatten]] Aliasing findAliasing(const DataCall &data, Call call) {
   const Blocks sent(data, data.send, call);
   const Blocks received(data, data.recv, call);
   if (sent.size == 0 || received.size == 0)

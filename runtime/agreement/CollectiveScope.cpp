@@ -39,18 +39,29 @@ void warnOfTypes(CommunicatorId id, std::uint64_t number, const Tally &total) {
 
 } // namespace
 
-void CollectiveScope::start(Signature &signature) {
-  if (note(signature, Mode::Nonblocking, true) &&
-      !comm_.rounds.start(comm_.number, signature.call.shape))
+void CollectiveScope::showStart(std::uint64_t shape) {
+  if (!comm_.rounds.start(comm_.number, shape))
     failAsMismatch(comm_.id, comm_.number);
+}
+
+void CollectiveScope::start(Signature &signature) {
+  if (!note(signature, Mode::Nonblocking, true))
+    return;
+  if (!LateChecks::exists())
+    return showStart(signature.call.shape);
+  if (!LateChecks::get().begin(comm_, signature.shown(), Mode::Nonblocking)) [[unlikely]]
+    failAsLateMismatch();
+  if (LateChecks::isWorthComparing()) [[unlikely]] {
+    showStart(comm_.shapes);
+    compareWithMates(signature);
+  }
 }
 
 void CollectiveScope::free(Signature &signature) {
   if (!note(signature, Mode::Nonblocking, false))
     return;
   comm_.freePosition.noteFree(comm_.id);
-  if (!comm_.rounds.start(comm_.number, signature.call.shape))
-    failAsMismatch(comm_.id, comm_.number);
+  showStart(signature.call.shape);
 }
 
 void CollectiveScope::failAsLateMismatch() const { failAsMismatch(comm_.id, comm_.number); }
@@ -80,18 +91,17 @@ PathDigest CollectiveScope::compareWithMates(const Signature &signature) {
   return total.paths;
 }
 
-void CollectiveScope::searchPairs(CollectiveCall &call, const PairSearch *search) const {
+void CollectiveScope::searchPairs(const PairSearch *search) const {
   if (!search)
     return;
-  search->run(call);
-  latestCollective() = call;
+  search->run(latestCollective());
   // No rank may take the snapshot before all have written what they found.
   LeaderLink link(comm_.id, Wait::Needed);
   Tally nothing;
   comm_.rounds.meet(comm_.number, Wait::Needed, nothing, link);
 }
 
-bool CollectiveScope::settle(const Tally *total, CollectiveCall &call, const PairSearch *search) {
+bool CollectiveScope::settle(const Tally *total, const PairSearch *search) {
   if (!total) {
     // Members may now differ in what they have cleared from their sums of types.
     comm_.matchesAnyType = comm_.ignoresTypes = true;
@@ -104,13 +114,13 @@ bool CollectiveScope::settle(const Tally *total, CollectiveCall &call, const Pai
   }
   if (total->hasFault()) {
     if (total->balance.shapes == 0 && !(total->flags & Tally::OtherCall))
-      searchPairs(call, search);
+      searchPairs(search);
     failAsMismatch(comm_.id, comm_.number);
     comm_.balance = {};
     return false;
   }
   if (total->hasTypeFault()) {
-    searchPairs(call, search);
+    searchPairs(search);
     warnOfTypes(comm_.id, comm_.number, *total);
     comm_.ignoresTypes |= ++comm_.typeWarnings == mostTypeWarnings;
   }

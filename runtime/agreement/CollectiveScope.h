@@ -42,6 +42,9 @@ public:
       comm_.user.store(nullptr, std::memory_order_release);
   }
 
+  /// False if it has one member, or in a callback from another call on it.
+  bool isOnlyUser() const { return owns_; }
+
   /// Checks a blocking call, with the barrier or without, and has `callNative` carry it out.
   template <class CallNative>
   int run(Signature &signature, Wait wait, const PairSearch *search, CallNative callNative) {
@@ -51,7 +54,7 @@ public:
     }
     if (!note(signature, Mode::Blocking, true))
       return callNative();
-    if (!LateChecks::get().begin(comm_, signature.shown())) [[unlikely]]
+    if (!LateChecks::get().begin(comm_, signature.shown(), Mode::Blocking)) [[unlikely]]
       failAsLateMismatch();
     const int result = callNative();
     followPaths(signature.call, LateChecks::isWorthComparing()
@@ -77,7 +80,7 @@ public:
     if (met && PendingDuplicates::any()) [[unlikely]]
       PendingDuplicates::get().await(comm_.id);
     if (!met || !total.isClean()) [[unlikely]]
-      if (!settle(met ? &total : nullptr, signature.call, search))
+      if (!settle(met ? &total : nullptr, search))
         return false;
     followPaths(signature.call, total.paths);
     return true;
@@ -118,10 +121,11 @@ private:
       warnOfSlip();
   }
 
+  void showStart(std::uint64_t shape);
   PathDigest compareWithMates(const Signature &signature);
   void failAsLateMismatch() const;
-  bool settle(const Tally *total, CollectiveCall &call, const PairSearch *search);
-  void searchPairs(CollectiveCall &call, const PairSearch *search) const;
+  bool settle(const Tally *total, const PairSearch *search);
+  void searchPairs(const PairSearch *search) const;
   void failAsConcurrent() const;
   void warnOfSlip() const;
 

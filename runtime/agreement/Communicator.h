@@ -36,7 +36,7 @@ struct Communicator {
   /// The sum of all its calls so far. So a call that could not wait is checked by the next that
   /// does, and at the latest by MPI_Finalize.
   Balance balance;
-  std::uint64_t shapes = 0;    ///< Without the barrier: a hash of its blocking calls so far,
+  std::uint64_t shapes = 0;    ///< Without the barrier: a hash of its calls so far,
   PathId lastPath = 0;         ///< and the path of the last of them.
   bool matchesAnyType = false; ///< Since the last round.
   bool ignoresTypes = false;   ///< For good.

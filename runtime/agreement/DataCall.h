@@ -24,6 +24,7 @@ struct BufferArguments {
   const MPI_Datatype *types = nullptr; ///< If `hasTypes`.
   bool hasCounts = false;
   bool hasLargeCounts = false;
+  bool hasLargeDisplacements = false;
   bool hasTypes = false;
 
   /// If false, MPI ignores this side here, so it may hold garbage and must not be read.

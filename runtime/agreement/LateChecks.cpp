@@ -9,16 +9,16 @@ LateChecks::LateChecks() { live().control->release(everyCommunicator); }
 
 bool LateChecks::compareCheckpoint(Communicator &comm) {
   const MemberPlaces &places = comm.sharedMembers->places;
-  return comm.rounds.start(comm.number, comm.shapes) &&
-         (places.self != 0 || places.leaders.size() == 1 || compareWithOtherNodes(comm));
+  const bool isDue = comm.number % callsPerCheckpoint == 0;
+  return (!isDue || comm.rounds.start(comm.number, comm.shapes)) &&
+         (places.self != 0 || places.leaders.size() == 1 || compareWithOtherNodes(comm, isDue));
 }
 
 /// The leaders form a chain, and all members are equal if all neighbours are.
-bool LateChecks::compareWithOtherNodes(const Communicator &comm) {
+bool LateChecks::compareWithOtherNodes(const Communicator &comm, bool isDue) {
   const MemberPlaces &places = comm.sharedMembers->places;
   MpiChannel &channel = mpiChannel();
   const std::lock_guard lock(channel.mutex);
-  const bool isDue = comm.number % callsPerMessage == 0;
   bool areEqual = true;
   if (const Checkpoint own{comm.id, comm.number, comm.shapes}; isDue) {
     if (places.node + 1 < places.leaders.size())

@@ -17,9 +17,9 @@ class LateChecks : public Part<LateChecks> {
 public:
   LateChecks();
 
-  /// Before a blocking call goes to the library. False if the members are seen to have differed.
-  bool begin(Communicator &comm, const ShownCall &call) {
-    comm.shapes = mix(comm.shapes, call.shape);
+  /// Before a call goes to the library. False if the members are seen to have differed.
+  bool begin(Communicator &comm, const ShownCall &call, Mode mode) {
+    comm.shapes = mix(comm.shapes + static_cast<unsigned>(mode), call.shape);
     comm.rounds.show(comm.number, call);
     const std::uint64_t step = mix(std::exchange(comm.lastPath, call.path), call.path);
     std::atomic<std::uint8_t> &steps = steps_[step / 8 % steps_.size()];
@@ -28,10 +28,10 @@ public:
       steps |= bit;
       ++live().control->newSteps;
     }
-    return comm.number % callsPerCheckpoint != 0 || compareCheckpoint(comm);
+    return comm.number % callsPerLook != 0 || compareCheckpoint(comm);
   }
 
-  /// After the call, when most collectives have seen all of their members arrive.
+  /// Ask after a blocking call, when most collectives have seen all of their members arrive.
   static bool isWorthComparing() {
     const std::uint32_t steps = live().control->newSteps.load(std::memory_order_relaxed);
     if (std::exchange(threadState.newStepsSeen, steps) != steps) [[unlikely]]
@@ -40,14 +40,14 @@ public:
   }
 
 private:
-  /// A prime, so that no short cycle of calls puts a nonblocking one at every checkpoint.
-  static constexpr std::uint64_t callsPerCheckpoint = 31;
-  /// The call that differed is still in the history when the next node hears of it.
-  static constexpr std::uint64_t callsPerMessage = 4 * callsPerCheckpoint;
+  static constexpr std::uint64_t callsPerCheckpoint = 128;
+  /// How often a leader looks for the checkpoint that it still lacks. The call that differed must
+  /// be in the history when that comes.
+  static constexpr std::uint64_t callsPerLook = 32;
   static constexpr std::uint32_t callsComparedAfterNewStep = 16;
 
   bool compareCheckpoint(Communicator &comm);
-  bool compareWithOtherNodes(const Communicator &comm);
+  bool compareWithOtherNodes(const Communicator &comm, bool isDue);
   bool match(const Checkpoint &checkpoint);
 
   /// A bit for each hash of two paths that this rank has taken one after the other.

@@ -1,7 +1,7 @@
 // The signatures of a communicator's recent calls, by their arguments.
 //
-// A solver makes the same few reductions over and over. Finding the signature again is much quicker
-// than checking the arguments and hashing them.
+// A solver makes the same few collectives over and over. Finding the signature again is much
+// quicker than checking the arguments and hashing them.
 #pragma once
 
 #include "runtime/agreement/Rounds.h"
@@ -11,33 +11,49 @@
 
 namespace mpilint::agreement {
 
-/// It is only for calls whose arguments say all: no arrays, and no type or op that can be freed.
+/// What a call's arguments refer to, which may change while they stay the same.
+class IndirectArguments {
+public:
+  /// False if the call's arrays are too long to keep.
+  bool keep(const DataCall &data);
+  bool areUnchanged() const { return !exist_ || compare(); }
+
+private:
+  bool compare() const;
+
+  bool exist_ = false;
+  std::optional<std::uint64_t> typesFreed_; ///< Set if the call may use a derived type.
+  MPI_Op op_ = MPI_OP_NULL;                 ///< Set if the program has made it.
+  OpCode opCode_{};
+  std::vector<std::span<const std::byte>> arrays_;
+  std::vector<std::byte> copies_;
+};
+
 class RepeatedCalls {
 public:
   struct Entry {
-    std::array<std::intptr_t, 8> arguments{};
+    std::array<std::intptr_t, 10> arguments{};
     std::optional<Signature> signature;
-    Wait wait = Wait::Added;
+    IndirectArguments indirect;
+    unsigned misses = 0;
   };
 
-  /// Null unless the last call that took this place was the same.
-  const Entry *find(Call call, PathId path, std::span<const std::intptr_t> arguments) {
-    const Entry &entry = placeOf(path, arguments);
+  /// Null unless this very call has been kept.
+  Signature *find(Call call, PathId path, std::span<const std::intptr_t> arguments) {
+    Entry &entry = placeOf(path, arguments);
     if (!entry.signature || entry.signature->call.path != path ||
         entry.signature->call.call != call)
       return nullptr;
     std::intptr_t difference = 0;
+#pragma GCC unroll 10
     for (std::size_t i = 0; i < arguments.size(); ++i)
       difference |= arguments[i] ^ entry.arguments[i];
-    return difference == 0 ? &entry : nullptr;
+    return difference == 0 && entry.indirect.areUnchanged() ? &*entry.signature : nullptr;
   }
 
-  void add(std::span<const std::intptr_t> arguments, const Signature &signature, Wait wait) {
-    Entry &entry = placeOf(signature.call.path, arguments);
-    std::ranges::copy(arguments, entry.arguments.begin());
-    entry.signature.emplace(signature);
-    entry.wait = wait;
-  }
+  /// Offers a valid call that is not persistent, and that `find` did not know.
+  void add(std::span<const std::intptr_t> arguments, const DataCall &data,
+           const Signature &signature);
 
   /// A communicator with fewer calls than this is not worth the memory.
   static constexpr std::uint64_t fewestCalls = 64;

@@ -55,7 +55,7 @@ public:
   /// Shows a call that does not wait. Returns false if a mate is seen to have made another.
   bool start(std::uint64_t number, std::uint64_t shape);
 
-  /// Without the barrier, the slots of `Added` rounds hold a member's last two blocking calls.
+  /// Without the barrier, the slots of `Added` rounds hold a member's last two calls.
   void show(std::uint64_t number, const ShownCall &call) {
     if (peers_.empty()) [[unlikely]]
       open();

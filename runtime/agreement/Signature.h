@@ -17,6 +17,8 @@ public:
   CollectiveCall call;
   /// Set when this rank's types match any, which voids the comparison for all members.
   bool matchesAnyType = false;
+  /// Whether amounts are compared pair by pair, at a cost that grows with the number of peers.
+  bool isComparedInPairs = false;
 
   /// This rank's share of sums that are zero if all members match.
   Balance balance() const {
@@ -114,14 +116,6 @@ private:
   unsigned settings_ = 0;
 };
 
-/// Whether amounts are compared pair by pair, at a cost that grows with the number of peers.
-template <Family TheFamily> bool isComparedInPairs(const DataCall &data) {
-  if constexpr (reduces(TheFamily))
-    return isRooted(TheFamily) && data.members->isInter();
-  return TheFamily == Family::Neighbor || data.send.hasCounts || data.recv.hasCounts ||
-         data.members->isInter();
-}
-
 template <Family TheFamily> inline void Signature::addData(const DataCall &data) {
   using enum Family;
   record(data.send, call.sendType, CollectiveCall::SendCount, CollectiveCall::SendBytes);
@@ -133,7 +127,10 @@ template <Family TheFamily> inline void Signature::addData(const DataCall &data)
   else if (TheFamily != Scan && TheFamily != Exscan)
     preferEqual(data.inPlace);
 
-  if (isComparedInPairs<TheFamily>(data)) {
+  isComparedInPairs = reduces(TheFamily) ? isRooted(TheFamily) && members_.isInter()
+                                         : TheFamily == Neighbor || data.send.hasCounts ||
+                                               data.recv.hasCounts || members_.isInter();
+  if (isComparedInPairs) {
     data.forEachSend<TheFamily>([&](int peer, Amount amount) { addSent(peer, amount); });
     data.forEachReceive<TheFamily>([&](int peer, Amount amount) { addReceived(peer, amount); });
   } else if constexpr (reduces(TheFamily)) {

@@ -105,6 +105,7 @@ Datatypes::Datatypes() {
   const auto onDelete = [](MPI_Datatype type, int, void *value, void *) {
     const std::unique_ptr<KnownType> known(static_cast<KnownType *>(value));
     get().types_.erase(type, known.get());
+    ++get().freedCount_;
     return MPI_SUCCESS;
   };
   PMPI(Type_create_keyval)(onCopy, onDelete, &key_, nullptr);

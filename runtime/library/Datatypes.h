@@ -59,6 +59,9 @@ public:
     return facts ? *facts : otherOpFactsOf(op);
   }
 
+  /// How many of the derived types that were asked about are gone.
+  std::uint64_t freedCount() const { return freedCount_.load(std::memory_order_acquire); }
+
   /// Of one element. It lives as long as the type, and is null if that is invalid.
   const Footprint *footprintOf(MPI_Datatype type);
 
@@ -78,6 +81,7 @@ private:
   std::map<Fingerprint, TypeCode> basicTypes_;
   /// A derived type's entry is an attribute of the type too, so that it dies with the handle.
   int key_ = MPI_KEYVAL_INVALID;
+  std::atomic<std::uint64_t> freedCount_ = 0;
   std::mutex learning_;
 };
 

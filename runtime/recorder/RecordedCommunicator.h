@@ -3,6 +3,8 @@
 
 #include "runtime/recorder/Threads.h"
 
+#include <cstring>
+
 namespace mpilint::recorder {
 
 /// Communicators with the same members share one.
@@ -52,8 +54,10 @@ public:
 
   /// Call it inside the collective's scope, before posting or waiting.
   void noteCollective(ThreadRecord &thread, const CollectiveCall &call) {
-    threadState.history[thread.collectives & threadState.historyMask] = {
-        call, thread.current.returnAddress};
+    HistoryEntry &entry = threadState.history[thread.collectives & threadState.historyMask];
+    // An assignment would go member by member.
+    std::memcpy(&entry.call, &call, sizeof call);
+    entry.returnAddress = thread.current.returnAddress;
     shared(thread.collectives).store(thread.collectives + 1, std::memory_order_release);
     thread.current.communicator = call.communicator;
     thread.current.number = call.number;

@@ -12,7 +12,7 @@ int onCollective(const Intercepted &intercepted) {
   if (intercepted.arguments.info.movesData())
     return runDataCollective(intercepted);
   return intercepted.call == Call::Barrier ? runBarrier(intercepted)
-                                           : runControlCollective(intercepted);
+                                           : runControlCollective(Intercepted(intercepted));
 }
 
 template <class Invoked> int onSetName(const Invoked &invoked) {

@@ -85,7 +85,7 @@ int runNumbered(const Intercepted &intercepted, const Arguments &arguments, Comm
 
 } // namespace
 
-int runControlCollective(const Intercepted &intercepted) {
+[[gnu::noinline]] int runControlCollective(const Intercepted &intercepted) {
   const Arguments &arguments = intercepted.arguments;
   CallScope scope(intercepted.call, intercepted.caller);
   const Family family = arguments.info.family;
@@ -119,7 +119,7 @@ int runControlCollective(const Intercepted &intercepted) {
   CallScope scope(Call::Barrier, intercepted.caller);
   Communicator *comm = findCommunicator(handle);
   if (!comm) [[unlikely]]
-    return runUnfollowed(intercepted, scope, handle);
+    return runUnfollowed(Intercepted(intercepted), scope, handle);
   Signature signature(Call::Barrier, comm->members);
   signature.call.path = capturePath(intercepted.caller);
   if (DigestLog::exists()) [[unlikely]]

@@ -11,6 +11,8 @@
 #include "runtime/waiting/LibraryWait.h"
 #include "runtime/wrappers/Wrap.h"
 
+#include <algorithm>
+
 namespace mpilint::wrappers {
 
 /// An argument of any type: an integer's value, or a handle's or pointer's bits.
@@ -157,8 +159,9 @@ template <int Handler(const Intercepted &), Call TheCall, bool HasProfilingName>
 [[gnu::always_inline]] inline int interceptOne(const char *symbol, Word *words,
                                                CallWithWords *callWithWords, Caller caller) {
   using enum Call;
-  if constexpr (!HasProfilingName &&
-                (TheCall == Send || TheCall == Recv || TheCall == Isend || TheCall == Irecv)) {
+  constexpr std::array commonest = {Send,   Recv,      Isend,     Irecv,    Barrier,  Bcast,
+                                    Reduce, Allreduce, Allgather, Alltoall, Alltoallv};
+  if constexpr (!HasProfilingName && std::ranges::count(commonest, TheCall) != 0) {
     static constexpr RolePlaces places = placesIn(callInfo(TheCall));
     return intercept<Handler>(TheCall, symbol, &places, words, callWithWords, caller);
   } else {

@@ -94,12 +94,13 @@ public:
     ones_.assign(size_ + 2, 1);
     offsets_.resize(size_ + 2);
     std::iota(offsets_.begin(), offsets_.end(), 0);
+    changing_ = ones_;
+    for (const int offset : offsets_)
+      evens_.push_back(2 * offset);
     MPI_Type_vector(4, 1, 2, MPI_DOUBLE, &column_);
     MPI_Type_commit(&column_);
     const int periodic = 1;
     MPI_Cart_create(world, 1, &size_, &periodic, 0, &ring_);
-    double *memory = nullptr;
-    MPI_Win_allocate(8, 8, MPI_INFO_NULL, world, &memory, &window_);
     MPI_File_open(world, "bench-calls.tmp",
                   MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
                   &file_);
@@ -107,7 +108,9 @@ public:
   Calls(const Calls &) = delete;
   ~Calls() {
     MPI_File_close(&file_);
-    MPI_Win_free(&window_);
+    for (MPI_Win &window : windows_)
+      if (window != MPI_WIN_NULL)
+        MPI_Win_free(&window);
     MPI_Comm_free(&ring_);
     MPI_Type_free(&column_);
   }
@@ -139,6 +142,13 @@ public:
         ROW(Allgather, in, 1, real, out, 1, real, world),
         ROW(Alltoall, in, 1, real, out, 1, real, world),
         ROW(Alltoallv, in, ones, offsets, real, out, ones, offsets, real, world),
+        {"Alltoallv, changing counts", 1,
+         [=, this](bool checked) {
+           std::ranges::fill(changing_, 1 + (changing_[0] & 1));
+           const int *counts = changing_.data();
+           CALL(Alltoallv, in, counts, evens_.data(), real, out, counts, evens_.data(), real,
+                world);
+         }},
         ROW(Reduce_scatter, in, out, ones, real, MPI_SUM, world),
         ROW(Scan, in, out, 1, real, MPI_SUM, world),
         ROW(Neighbor_alltoall, in, 1, real, out, 1, real, ring_),
@@ -160,15 +170,51 @@ public:
            CALL(Comm_split, world, 0, -rank_, &part);
            CALL(Comm_free, &part);
          }},
-        ROW(Win_fence, 0, window_),
+        ROW(Win_fence, 0, window(0)),
         ROW(File_write_at_all, file_, MPI_Offset{8} * rank_, in, 1, real, MPI_STATUS_IGNORE),
         {"Ping-pong, 8 B", 0, [this](bool checked) { pingPong(checked); }},
+        {"Sendrecv, 8 B", 0,
+         [=, this](bool checked) {
+           CALL(Sendrecv, in, 1, real, next(), 0, out, 1, real, previous(), 0, world,
+                MPI_STATUS_IGNORE);
+         }},
+        {"Iprobe that finds nothing", 0,
+         [](bool checked) {
+           int found = 0;
+           CALL(Iprobe, MPI_ANY_SOURCE, 0, world, &found, MPI_STATUS_IGNORE);
+         }},
+        {"Lock, Put and Unlock", 0,
+         [=, this](bool checked) {
+           CALL(Win_lock, MPI_LOCK_SHARED, next(), 0, window(1));
+           CALL(Put, in, 1, real, next(), 0, 1, real, window(1));
+           CALL(Win_unlock, next(), window(1));
+         }},
+        {"Datatype made and freed", 0,
+         [=](bool checked) {
+           MPI_Datatype type = MPI_DATATYPE_NULL;
+           CALL(Type_vector, 4, 1, 2, real, &type);
+           CALL(Type_commit, &type);
+           CALL(Bcast, out, 1, type, 0, MPI_COMM_SELF);
+           CALL(Type_free, &type);
+         }},
+        {"Allreduce on MPI_COMM_SELF", 0,
+         [=](bool checked) { CALL(Allreduce, in, out, 1, real, MPI_SUM, MPI_COMM_SELF); }},
         {"Halo, 26 requests of 1 KiB", 0, [this](bool checked) { exchangeHalo(checked); }},
     };
   }
 
 private:
   static constexpr int mostDoubles = 128 * 1024;
+
+  int next() const { return (rank_ + 1) % size_; }
+  int previous() const { return (rank_ + size_ - 1) % size_; }
+
+  /// Made on first use, so that the other rows run where a network has no windows.
+  MPI_Win window(std::size_t index) {
+    if (double *memory = nullptr; windows_[index] == MPI_WIN_NULL)
+      MPI_Win_allocate(8, 8, MPI_INFO_NULL, world, &memory, &windows_[index]);
+    return windows_[index];
+  }
 
   void pingPong(bool checked) {
     const int peer = rank_ ^ 1;
@@ -185,10 +231,9 @@ private:
     std::array<MPI_Request, 2 * std::size_t{faces}> requests;
     std::array<MPI_Status, requests.size()> statuses;
     for (std::size_t face = 0; face < faces; ++face)
-      CALL(Irecv, &out_[face * count], count, MPI_DOUBLE, (rank_ + size_ - 1) % size_, face, world,
-           &requests[face]);
+      CALL(Irecv, &out_[face * count], count, MPI_DOUBLE, previous(), face, world, &requests[face]);
     for (std::size_t face = 0; face < faces; ++face)
-      CALL(Isend, &in_[face * count], count, MPI_DOUBLE, (rank_ + 1) % size_, face, world,
+      CALL(Isend, &in_[face * count], count, MPI_DOUBLE, next(), face, world,
            &requests[faces + face]);
     CALL(Waitall, requests.size(), requests.data(), statuses.data());
   }
@@ -199,9 +244,11 @@ private:
   std::vector<double> out_ = in_;
   std::vector<int> ones_;
   std::vector<int> offsets_;
+  std::vector<int> changing_;
+  std::vector<int> evens_;
   MPI_Datatype column_ = MPI_DATATYPE_NULL;
   MPI_Comm ring_ = MPI_COMM_NULL;
-  MPI_Win window_ = MPI_WIN_NULL;
+  std::array<MPI_Win, 2> windows_ = {MPI_WIN_NULL, MPI_WIN_NULL};
   MPI_File file_ = MPI_FILE_NULL;
 };
 
