@@ -27,6 +27,9 @@ constexpr Address addressIn(std::size_t module, std::uint64_t offset) {
   return (module + 1) << moduleShift | offsetOf(offset);
 }
 
+/// A file that claims more ranks than this is taken to be damaged.
+inline constexpr int largestJob = 1 << 22;
+
 struct Module {
   std::string path;
   std::uint64_t buildId = 0;
@@ -112,7 +115,6 @@ struct RankSnapshot {
   std::vector<FreeRecord> frees;
   std::vector<PartingSnapshot> partings;
   std::vector<UnwoundParting> unwoundPartings;
-  std::uint32_t partingCount = 0; ///< Ever saved, so more than are kept if some were dropped.
 
   /// The number of the last collective begun on a communicator, if the record tells.
   std::optional<std::uint64_t> started(CommunicatorId communicator) const;

@@ -15,7 +15,6 @@ namespace mpilint::snapshot {
 
 namespace {
 
-constexpr int largestJob = 1 << 22;
 constexpr std::size_t mostGroupMembers = std::size_t{1} << 25;
 constexpr unsigned mostTrailsAtPlace = 64;
 constexpr std::size_t mostTrails = 16384;
@@ -169,7 +168,6 @@ void SnapshotBuilder::addChunk(const Chunk &chunk, RankSnapshot &rank) {
   case ChunkKind::Parting:
     return addParting(chunk.bytes, rank);
   case ChunkKind::Paths:
-    rank.partingCount = load<std::uint32_t>(chunk.bytes, offsetof(RankPaths, partingCount));
     return addPaths(slice(chunk.bytes, offsetof(RankPaths, log)));
   case ChunkKind::Callers:
     return addCallers(slice(chunk.bytes, offsetof(RankCallers, nodes)));

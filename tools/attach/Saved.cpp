@@ -28,7 +28,6 @@ constexpr std::string_view stacksPrefix = "stacks-";
 constexpr std::string_view stacksSuffix = ".json";
 
 JobStacks readNodeStacks(const fs::path &file) try {
-  constexpr int largestJob = 1 << 22;
   const auto document = nlohmann::json::parse(readText(file).value_or(""));
   if (document.at("version") != stacksVersion)
     throw Failure("'{}' has format version {}, but this mpi-lint reads {}", file.string(),

@@ -19,12 +19,6 @@
 namespace mpilint::diagnosis {
 namespace {
 
-bool matches(const Suppressions &suppressions, IncidentKind kind, const Stack &stack) {
-  return std::ranges::any_of(stack, [&](const StackFrame &frame) {
-    return suppressions.matches(kind, frame.function) || suppressions.matches(kind, frame.file);
-  });
-}
-
 bool isStackSuppressed(const Snapshot &snapshot, const Suppressions &suppressions,
                        const RaisedIncident &raised) {
   const ThreadSnapshot *thread = snapshot.threadOf(raised);

@@ -30,6 +30,10 @@ struct ThreadGroup {
   Party party;
   std::vector<Member> members; ///< By ascending rank.
   RankSet awaited;
+
+  bool holds(const ThreadSnapshot *thread) const {
+    return std::ranges::find(members, thread, &Member::thread) != members.end();
+  }
 };
 
 /// All live threads of all ranks, the smallest groups first.

@@ -85,7 +85,7 @@ Report diagnose(const Snapshot &snapshot) {
     raised = inferIncident(snapshot, stuck);
 
   Report report;
-  report.job = summariseJob(analysis);
+  report.job = summariseJob(snapshot);
   // Ranks that wait for one that has died are in no deadlock.
   report.waits = drawWaits(analysis, raised && isCrash(raised->incident.kind) ? Stuck() : stuck);
   report.stacks = mergeStacks(analysis);

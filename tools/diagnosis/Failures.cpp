@@ -14,11 +14,6 @@ Severity severityOf(const RaisedIncident &raised) {
   return raised.fatal ? Severity::Error : Severity::Warning;
 }
 
-bool holds(const ThreadGroup &group, const ThreadSnapshot *thread) {
-  return std::ranges::any_of(group.members,
-                             [&](const auto &member) { return member.thread == thread; });
-}
-
 void addFailedRequests(SnapshotAnalysis &analysis, int rank, Problem &problem) {
   constexpr std::size_t mostRemarks = 6;
   for (const RequestRecord &request : analysis.snapshot.rank(rank)->requests) {
@@ -92,7 +87,7 @@ Problem explainCrash(SnapshotAnalysis &analysis, const RaisedIncident &raised,
     addFailedRequests(analysis, raised.rank, problem);
   }
   const ThreadSnapshot *thread = analysis.snapshot.threadOf(raised);
-  analysis.addParties(problem, [&](const ThreadGroup &group) { return holds(group, thread); });
+  analysis.addParties(problem, [&](const ThreadGroup &group) { return group.holds(thread); });
   analysis.addParties(problem, [](const ThreadGroup &) { return true; });
   if (problem.severity == Severity::Error) {
     addHeldHandles(analysis, raised, problem);
@@ -169,7 +164,7 @@ Problem explainPlainly(SnapshotAnalysis &analysis, const RaisedIncident &raised)
   const ThreadSnapshot *thread = analysis.snapshot.threadOf(raised);
   analysis.addParties(problem, [&](const ThreadGroup &group) {
     if (incident.kind != IncidentKind::ConcurrentCollectives)
-      return holds(group, thread);
+      return group.holds(thread);
     return std::ranges::any_of(group.members, [&](const auto &member) {
       return member.rank == rank && member.thread->inCall() &&
              member.thread->current.communicator == incident.communicator;

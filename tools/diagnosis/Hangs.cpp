@@ -267,8 +267,7 @@ Problem explainLateness(SnapshotAnalysis &analysis, const RaisedIncident &raised
   const ThreadSnapshot *thread = analysis.snapshot.threadOf(raised);
   RankSet awaited;
   analysis.addParties(problem, [&](const ThreadGroup &group) {
-    const bool isIt = std::ranges::any_of(
-        group.members, [&](const auto &member) { return member.thread == thread; });
+    const bool isIt = group.holds(thread);
     if (isIt)
       awaited = group.awaited;
     return isIt;

@@ -19,7 +19,7 @@ CollectiveKey placeOfTypeMismatch(const Snapshot &snapshot, CollectiveKey notice
   CollectiveKey best = noticed;
   std::size_t bestAge = SIZE_MAX;
   for (const auto &[key, seen] : all)
-    if (seen.typesDiffer && seen.age < bestAge && std::size_t(seen.first->call) < callCount &&
+    if (seen.typesDiffer && seen.age < bestAge &&
         (callInfo(seen.first->call).mode != Mode::Blocking || snapshot.withoutBarrier)) {
       best = key;
       bestAge = seen.age;
@@ -118,12 +118,9 @@ private:
 
   bool callsDiffer() const {
     std::set<std::pair<Call, std::string>> calls;
-    for (const auto &[identity, side] : sides_) {
-      if (std::size_t(side.call->call) >= callCount)
-        return true;
+    for (const auto &[identity, side] : sides_) 
       calls.emplace(callInfo(side.call->call).base,
                     findObjectCall(*identity.second, identity.first).method);
-    }
     return calls.size() > 1;
   }
 

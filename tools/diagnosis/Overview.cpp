@@ -33,12 +33,12 @@ StackTree toTree(StackFrame frame, FrameAndRanks &source) {
   return tree;
 }
 
-std::string stateOfLiveJob(const SnapshotAnalysis &analysis) {
+std::string stateOfLiveJob(const Snapshot &snapshot) {
   constexpr std::uint32_t stillAfterMs = 2000;
   RankSet moving;
   RankSet still;
   std::uint32_t shortestMs = UINT32_MAX;
-  for (const RankSnapshot &rank : analysis.snapshot.ranks) {
+  for (const RankSnapshot &rank : snapshot.ranks) {
     std::uint32_t stillMs = UINT32_MAX;
     for (const ThreadSnapshot &thread : rank.threads)
       stillMs = std::min(stillMs, thread.stillMs);
@@ -58,15 +58,14 @@ std::string stateOfLiveJob(const SnapshotAnalysis &analysis) {
 
 } // namespace
 
-JobSummary summariseJob(const SnapshotAnalysis &analysis) {
-  const Snapshot &snapshot = analysis.snapshot;
+JobSummary summariseJob(const Snapshot &snapshot) {
   return {jobName(snapshot.job),
           snapshot.program,
           snapshot.library,
           snapshot.startedAt,
           snapshot.worldSize,
           snapshot.nodeCount,
-          snapshot.live ? stateOfLiveJob(analysis) : "The job has ended.",
+          snapshot.live ? stateOfLiveJob(snapshot) : "The job has ended.",
           snapshot.modules.empty() ? "" : snapshot.modules.front().path};
 }
 

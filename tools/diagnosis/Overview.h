@@ -16,7 +16,7 @@ template <class Item> std::size_t keepExtremes(std::vector<Item> &bySize) {
   return dropped;
 }
 
-JobSummary summariseJob(const SnapshotAnalysis &analysis);
+JobSummary summariseJob(const Snapshot &snapshot);
 WaitGraph drawWaits(const SnapshotAnalysis &analysis, const std::vector<const Waiter *> &stuck);
 StackTree mergeStacks(const SnapshotAnalysis &analysis);
 StackTree mergeStacks(const std::vector<Party> &parties);

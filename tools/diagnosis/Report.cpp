@@ -1,5 +1,7 @@
 #include "tools/diagnosis/Report.h"
 
+#include "runtime/base/Files.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -32,7 +34,7 @@ const StackFrame *libraryCall(const Stack &stack) {
 }
 
 std::string placeText(const StackFrame &frame) {
-  const std::string name = frame.file.substr(frame.file.rfind('/') + 1);
+  const std::string name(fileNameOf(frame.file));
   return frame.line != 0
              ? fmt::format("{}{}:{}", frame.isLastCall ? "after " : "", name, frame.line)
              : name;
@@ -57,6 +59,13 @@ std::string pathText(const Stack &path) {
     frames.push_back(frame.file.empty() ? frame.function
                                         : fmt::format("{} {}", frame.function, placeText(frame)));
   return frames.empty() ? "an unknown place" : fmt::format("{}", fmt::join(frames, " < "));
+}
+
+bool matches(const Suppressions &suppressions, IncidentKind kind, const Stack &stack) {
+  return std::ranges::any_of(stack, [&](const StackFrame &frame) {
+    return suppressions.matches(kind, frame.function) || suppressions.matches(kind, frame.file) ||
+           suppressions.matches(kind, fmt::format("{}:{}", frame.file, frame.line));
+  });
 }
 
 StackFrame placeOf(const Problem &problem) {

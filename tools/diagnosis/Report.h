@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/record/Incident.h"
+#include "runtime/record/Suppressions.h"
 #include "runtime/snapshot/RankSet.h"
 #include "tools/diagnosis/Layer.h"
 
@@ -41,6 +42,9 @@ Stack pathUpToFork(const Stack &stack, const Stack &other);
 
 /// "sum comm.c:12 < main main.c:40".
 std::string pathText(const Stack &path);
+
+/// Whether a rule for that check matches a function, a file or a FILE:LINE of the stack.
+bool matches(const Suppressions &suppressions, IncidentKind kind, const Stack &stack);
 
 enum class Severity : std::uint8_t { Warning, Error };
 

@@ -1,6 +1,7 @@
 #include "tools/diagnosis/Symbols.h"
 
 #include "runtime/record/Chunks.h"
+#include "runtime/base/Files.h"
 #include "tools/diagnosis/FortranNames.h"
 
 #include <cxxabi.h>
@@ -11,8 +12,6 @@
 
 namespace mpilint::diagnosis {
 namespace {
-
-std::string baseName(const std::string &path) { return path.substr(path.rfind('/') + 1); }
 
 /// "ns::f<int>(int) const" becomes "ns::f<int>".
 std::string withoutParameters(std::string name) {
@@ -26,11 +25,6 @@ std::string withoutParameters(std::string name) {
       return name.substr(0, i);
   }
   return name;
-}
-
-std::string symbolText(const char *symbol) {
-  return std::string_view(symbol).starts_with("_Z") ? demangle(symbol)
-                                                    : demangleFortran(symbol).value_or(symbol);
 }
 
 std::string functionName(Dwarf_Die *die) {
@@ -85,6 +79,10 @@ std::string demangle(const char *name) {
   for (std::size_t at = 0; (at = plain.find(noise)) != plain.npos;)
     plain.erase(at, noise.size());
   return plain;
+}
+
+std::string symbolText(const std::string &symbol) {
+  return symbol.starts_with("_Z") ? demangle(symbol.c_str()) : demangleFortran(symbol).value_or(symbol);
 }
 
 class Symbols::File {
@@ -189,7 +187,7 @@ const Stack &Symbols::framesAt(Address returnAddress) {
   entry->second = file->framesAt(offsetOf(returnAddress) - 1);
   for (StackFrame &frame : entry->second)
     if (frame.line == 0)
-      frame.file = fmt::format("{}+{:#x}", baseName(module.path), offsetOf(returnAddress) - 1);
+      frame.file = fmt::format("{}+{:#x}", fileNameOf(module.path), offsetOf(returnAddress) - 1);
   return entry->second;
 }
 
@@ -213,7 +211,7 @@ bool Symbols::isPlumbing(Address address) const {
     return true;
   if (isScript(address))
     return false;
-  const std::string name = baseName(modules_[moduleOf(address)].path);
+  const std::string_view name = fileNameOf(modules_[moduleOf(address)].path);
   return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
 

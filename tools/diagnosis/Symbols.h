@@ -35,4 +35,7 @@ private:
 /// A C++ symbol or type as source spells it, without a function's parameters.
 std::string demangle(const char *name);
 
+/// The same for a function's symbol in C, C++ or Fortran.
+std::string symbolText(const std::string &symbol);
+
 } // namespace mpilint::diagnosis

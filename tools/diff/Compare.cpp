@@ -1,7 +1,6 @@
 #include "tools/diff/Compare.h"
 
-#include "runtime/record/NodeFile.h"
-#include "runtime/record/Suppressions.h"
+#include "tools/diagnosis/Overview.h"
 #include "tools/diagnosis/Records.h"
 #include "tools/diff/Wording.h"
 #include "tools/support/Failure.h"
@@ -66,10 +65,7 @@ std::function<bool(PathId)> matcherOf(const Words &patterns,
           known = std::map<PathId, bool>()](PathId path) mutable {
     const auto [verdict, isNew] = known.try_emplace(path);
     if (isNew)
-      verdict->second = std::ranges::any_of(places.stackAt({0, path}), [&](const auto &frame) {
-        return rules.matches(kind, frame.function) || rules.matches(kind, frame.file) ||
-               rules.matches(kind, placeText(frame));
-      });
+      verdict->second = diagnosis::matches(rules, kind, places.stackAt({0, path}));
     return verdict->second;
   };
 }
@@ -91,12 +87,8 @@ diagnosis::Report compareRuns(const Request &request) {
     report.gaps.push_back(
         fmt::format("The runs were compared from the label '{}' on.", *runs[0].start));
   const std::array records{readPlaces(runs[0], report), readPlaces(runs[1], report)};
-  report.job.id = jobName(records[0].job);
-  report.job.program = records[0].program;
-  report.job.library = records[0].library;
-  report.job.startedAt = records[0].startedAt;
-  report.job.ranks = runs[0].ranks();
-  report.job.nodes = records[0].nodeCount;
+  report.job = diagnosis::summariseJob(records[0]);
+  report.job.ranks = runs[0].ranks(); // The record may be missing.
   diagnosis::SymbolizedSnapshot firstPlaces(records[0]);
   diagnosis::SymbolizedSnapshot secondPlaces(records[1]);
   if (!request.ignored.empty())

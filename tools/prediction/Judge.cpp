@@ -2,11 +2,11 @@
 
 #include "runtime/paths/Decode.h"
 #include "runtime/paths/SiteTables.h"
+#include "tools/diagnosis/Symbols.h"
 #include "tools/diagnosis/Text.h"
 #include "tools/prediction/Evidence.h"
 #include "tools/prediction/Operands.h"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 #include <memory>
 #include <utility>
@@ -17,17 +17,6 @@ namespace {
 using GuardRef = GuardTables::GuardRef;
 using Side = GuardTable::Side;
 using Finding = GuardEvidence::Verdict;
-
-std::string plainName(const std::string &symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> full(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
-                               : nullptr,
-      std::free);
-  std::string name = full ? full.get() : symbol;
-  if (constexpr std::string_view hidden = "(anonymous namespace)::"; name.starts_with(hidden))
-    name.erase(0, hidden.size());
-  return name.substr(0, name.find('('));
-}
 
 bool has(const Side &side, Side::Flag flag) { return (side.flags & flag) != 0; }
 
@@ -99,9 +88,8 @@ private:
             static_cast<int>(line)};
   }
 
-  bool isSuppressed(const auto &frame) const {
-    return suppressions_.matches(IncidentKind::LatentDivergence, frame.function) ||
-           suppressions_.matches(IncidentKind::LatentDivergence, frame.file);
+  bool isSuppressed(const StackFrame &frame) const {
+    return matches(suppressions_, IncidentKind::LatentDivergence, {frame});
   }
 
   Reason judge(const GuardRef &guard, const Observation &observation, const Operands &operands,
@@ -141,10 +129,10 @@ private:
     const GuardTable::Step &step = guard.step(sure.step);
     evidence.call = placeIn(guard, step.line);
     evidence.message =
-        fmt::format("the ranks all stayed out of {} only by luck", plainName(sure.name));
+        fmt::format("the ranks all stayed out of {} only by luck", symbolText(sure.name));
     evidence.consequence = fmt::format(
         "A rank on which {} would call {} ({}) without the others, and the job would hang.",
-        operands.condition(), plainName(guard.text(step.symbol)), placeText(evidence.call));
+        operands.condition(), symbolText(guard.text(step.symbol)), placeText(evidence.call));
     return (step.flags & GuardTable::Step::Ignored) != 0 ? suppressed : "";
   }
 
@@ -164,7 +152,7 @@ private:
       sites_.addModule(module);
     const std::vector<SourceFrame> frames = decode({path->second}, sites_);
     for (std::size_t i = 0; i < frames.size(); ++i) {
-      way.isSuppressed |= isSuppressed(frames[i]);
+      way.isSuppressed |= isSuppressed({frames[i].function, frames[i].file, static_cast<int>(frames[i].line)});
       if (!way.steps.empty() || frames[i].function != guard.text(guard.routine->name))
         continue;
       for (const std::uint32_t step : allStepsOf(guard.guard->sides[observation.key.way]))
@@ -173,7 +161,7 @@ private:
       for (const std::uint32_t &step : way.steps) {
         const Prospects prospects = tables_.prospectsOf(guard, {&step, 1});
         if (guard.step(step).symbol != 0 && (prospects.families != 0 || prospects.leavesTables))
-          way.callee = plainName(guard.text(guard.step(step).symbol));
+          way.callee = symbolText(guard.text(guard.step(step).symbol));
         way.isSuppressed |= (guard.step(step).flags & GuardTable::Step::Ignored) != 0;
       }
       if (!way.steps.empty() && i > 0 && !frames[i - 1].gapBelow)
@@ -238,7 +226,7 @@ private:
     std::string deed = "skip " + skipped;
     if (instead && instead->name != callInfo(observation.call).name) {
       const GuardTable::Step &step = guard.step(instead->step);
-      deed = fmt::format("call {} ({}) in place of {}", plainName(guard.text(step.symbol)),
+      deed = fmt::format("call {} ({}) in place of {}", symbolText(guard.text(step.symbol)),
                          placeText(placeIn(guard, step.line)), skipped);
     } else if (instead) {
       deed = "make other collectives than those from " + skipped + " on";
