@@ -101,8 +101,9 @@ std::vector<const Waiter *> Waits::stuck(const Assumptions &assumptions) const {
     if (rank.state != RankState::Running)
       return false;
     bool blocked = false;
-    bool allBlocked = true;
-    bool othersIdle = assumptions.idleThreadsStay;
+    // A record that ran out of room may lack a thread whose wait is about to end.
+    bool allBlocked = !rank.full;
+    bool othersIdle = assumptions.idleThreadsStay && !rank.full;
     bool finalizing = false;
     for (const ThreadSnapshot &thread : rank.threads) {
       if (const Waiter *waiter = find(thread); isBlocked(waiter, assumptions)) {

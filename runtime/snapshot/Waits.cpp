@@ -148,23 +148,37 @@ std::optional<Obstacle> Waits::receiveObstacle(const RankSnapshot &rank,
       .helpers = anyRank ? senders : nullptr};
 }
 
+bool Waits::hasReceives(const RankSnapshot &receiver, int sender, const RequestRecord &send,
+                        int count) {
+  // Where all ranks send to all, looking at every request for each send would take cubic time.
+  const auto [entry, isNew] = receivesByPeer_.try_emplace(receiver.rank);
+  std::vector<const RequestRecord *> &receives = entry->second;
+  if (isNew) {
+    for (const RequestRecord &request : receiver.requests)
+      if (request.direction == Direction::Receive)
+        receives.push_back(&request);
+    std::ranges::sort(receives, {}, &RequestRecord::peer);
+  }
+  for (const int peer : {sender, anyPeer})
+    for (const auto *receive : std::ranges::equal_range(receives, peer, {}, &RequestRecord::peer))
+      if (accepts(*receive, sender, send) && --count == 0)
+        return true;
+  return false;
+}
+
 std::optional<Obstacle> Waits::sendObstacle(const RankSnapshot &rank,
                                             const RequestRecord &request) {
   if (request.peer == anyPeer)
     return std::nullopt;
   const RankSnapshot *receiver = snapshot_.rank(request.peer);
-  const auto matches = [&](const RequestRecord &receive) {
-    return accepts(receive, rank.rank, request);
-  };
   const int receivesNeeded =
       isLast(rank, request) ? std::max(countUnderWay(rank.rank, request.peer, request), 1) : 1;
   // Once it has been received, only the acknowledgement is missing.
   return Obstacle{.ranks = only(request.peer),
                   .unavoidable = only(request.peer),
-                  .mayClearItself =
-                      receiver == nullptr || rank.uncounted || receiver->uncounted ||
-                      !mayBeUnderWay(rank.rank, request.peer, request) ||
-                      std::ranges::count_if(receiver->requests, matches) >= receivesNeeded};
+                  .mayClearItself = receiver == nullptr || rank.uncounted || receiver->uncounted ||
+                                    !mayBeUnderWay(rank.rank, request.peer, request) ||
+                                    hasReceives(*receiver, rank.rank, request, receivesNeeded)};
 }
 
 std::vector<HeldLock> Waits::conflictsWith(const RequestRecord &lock) const {

@@ -76,6 +76,8 @@ private:
   /// 0 unless the number is known.
   int countUnderWay(int sender, int receiver, const RequestRecord &request) const;
   bool areAllTaken(const RankSnapshot &rank, const RequestRecord &receive) const;
+  /// Whether at least `count` active receives could take that send.
+  bool hasReceives(const RankSnapshot &receiver, int sender, const RequestRecord &send, int count);
 
   const RankSet *only(int rank);
   const RankSet *membersOf(CommunicatorId id);
@@ -89,6 +91,7 @@ private:
   /// By window, whether they are exclusive, and target, which is `anyPeer` for all.
   std::multimap<std::tuple<CommunicatorId, bool, int>, HeldLock> heldLocks_;
   std::list<RankSet> holders_;
+  std::unordered_map<int, std::vector<const RequestRecord *>> receivesByPeer_; ///< By receiver.
   std::unordered_map<int, RankSet> singles_;
   std::unordered_map<CommunicatorId, RankSet> members_;
   std::map<std::pair<CommunicatorId, std::uint64_t>, RankSet> absent_;

@@ -54,6 +54,17 @@ TEST(Diagnosis, ALargeJobFitsAScreenAndNamesTheCulprit) {
   EXPECT_EQ(report.settings[0].values[0].ranks.text(), "ranks 10000-10099");
 }
 
+TEST(Diagnosis, ASuppressionMatchesAFunctionAFileOrALineAnywhereOnTheStack) {
+  const Stack stack{{"sum", "/src/comm.c", 12}, {"main", "/src/main.c", 40}};
+  const auto isMatched = [&](const std::string &pattern) {
+    return matches(Suppressions("type-mismatch:" + pattern, ""), IncidentKind::TypeMismatch, stack);
+  };
+  for (const char *pattern : {"s*m", "main.c", "src/comm.c", "main.c:40", "src/comm.c:1?"})
+    EXPECT_TRUE(isMatched(pattern)) << pattern;
+  for (const char *pattern : {"su", "ain.c", "main.c:4", "comm.c:40"})
+    EXPECT_FALSE(isMatched(pattern)) << pattern;
+}
+
 class Proof : public testing::Test {
 protected:
   SyntheticJob job{200, 10};
@@ -88,6 +99,39 @@ TEST_F(Proof, FailsIfAThreadCouldStillSend) {
   EXPECT_EQ(stuckCount(snapshot), 0U);
   sender.threads[0].alone = true;
   EXPECT_EQ(stuckCount(snapshot), 200U);
+}
+
+TEST_F(Proof, FailsIfAThreadMayBeMissingFromTheRecord) {
+  sender.threadMultiple = sender.threads[0].alone = sender.threads[0].othersIdle = true;
+  sender.full = true;
+  EXPECT_EQ(stuckCount(snapshot), 0U);
+  EXPECT_TRUE(Waits(snapshot).stuck({.idleThreadsStay = true}).empty());
+}
+
+TEST_F(Proof, ASendIsStuckOnlyWithoutAReceiveThatFitsIt) {
+  RequestRecord &send = culprit.requests[0];
+  send.direction = Direction::Send;
+  send.call = Call::Isend;
+  ++std::ranges::find(culprit.traffic, TrafficRecord::Key{sender.rank, 7, worldId},
+                      &TrafficRecord::key)
+        ->sent;
+  const auto post = [&](int peer, int tag) {
+    sender.requests.push_back({.communicator = worldId,
+                               .startedAt = {},
+                               .peer = peer,
+                               .tag = tag,
+                               .call = Call::Irecv,
+                               .direction = Direction::Receive,
+                               .state = RequestState::Active});
+  };
+  for (int peer = job.ranks - 1; peer >= anyPeer; --peer)
+    post(peer, peer == culprit.rank || peer == anyPeer ? 8 : 7);
+  EXPECT_EQ(stuckCount(snapshot), 200U);
+  for (const int peer : {culprit.rank, anyPeer}) {
+    post(peer, 7);
+    EXPECT_EQ(stuckCount(snapshot), 0U);
+    sender.requests.pop_back();
+  }
 }
 
 TEST_F(Proof, AWildcardNeedsOnlyOneRankThatMoves) {
