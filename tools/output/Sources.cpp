@@ -8,7 +8,11 @@
 namespace mpilint {
 namespace {
 
-fs::path findRoot(const std::vector<fs::path> &files) {
+fs::path findRoot(std::vector<fs::path> files) {
+  // A build that maps its prefix leaves relative paths, which share no folder with the others.
+  std::erase_if(files, [](const fs::path &file) { return !file.native().starts_with('/'); });
+  if (files.empty())
+    files = {fs::current_path()};
   // The outermost, since a project's submodules and fetched dependencies lie within it.
   fs::path checkout, shared = files.front().parent_path();
   std::set<fs::path> seen;
