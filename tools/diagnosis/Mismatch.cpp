@@ -118,7 +118,7 @@ private:
 
   bool callsDiffer() const {
     std::set<std::pair<Call, std::string>> calls;
-    for (const auto &[identity, side] : sides_) 
+    for (const auto &[identity, side] : sides_)
       calls.emplace(callInfo(side.call->call).base,
                     findObjectCall(*identity.second, identity.first).method);
     return calls.size() > 1;

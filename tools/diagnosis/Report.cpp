@@ -57,7 +57,9 @@ std::string pathText(const Stack &path) {
   std::vector<std::string> frames;
   for (const StackFrame &frame : path)
     frames.push_back(frame.file.empty() ? frame.function
-                                        : fmt::format("{} {}", frame.function, placeText(frame)));
+                     : frame.function.empty()
+                         ? placeText(frame)
+                         : fmt::format("{} {}", frame.function, placeText(frame)));
   return frames.empty() ? "an unknown place" : fmt::format("{}", fmt::join(frames, " < "));
 }
 

@@ -1,7 +1,7 @@
 #include "tools/diagnosis/Symbols.h"
 
-#include "runtime/record/Chunks.h"
 #include "runtime/base/Files.h"
+#include "runtime/record/Chunks.h"
 #include "tools/diagnosis/FortranNames.h"
 
 #include <cxxabi.h>
@@ -82,7 +82,8 @@ std::string demangle(const char *name) {
 }
 
 std::string symbolText(const std::string &symbol) {
-  return symbol.starts_with("_Z") ? demangle(symbol.c_str()) : demangleFortran(symbol).value_or(symbol);
+  return symbol.starts_with("_Z") ? demangle(symbol.c_str())
+                                  : demangleFortran(symbol).value_or(symbol);
 }
 
 class Symbols::File {

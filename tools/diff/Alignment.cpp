@@ -19,10 +19,6 @@ bool haveEqualCalls(const Event &first, const Event &second) {
          first.tag == second.tag;
 }
 
-bool haveEqualData(const Event &first, const Event &second) {
-  return first.bytes == second.bytes && first.digest == second.digest;
-}
-
 class Aligner {
 public:
   Aligner(const Runs &runs, int rank, std::function<void(const Event &, const Event &)> visit)
@@ -147,7 +143,9 @@ private:
   }
 
   void consider(const EventPair &pair) {
-    if (!result_.difference || pair.index() < result_.difference->index())
+    // A call that only one run makes is why the next ones are paired wrongly.
+    const auto order = [](const EventPair &of) { return std::pair(of.index(), !of.callsDiffer()); };
+    if (!result_.difference || order(pair) < order(*result_.difference))
       result_.difference = pair;
   }
 
@@ -192,6 +190,10 @@ bool EventPair::callsDiffer() const {
   return !sides[0] || !sides[1] || !haveEqualCalls(*sides[0], *sides[1]);
 }
 
+bool haveEqualData(const Event &first, const Event &second) {
+  return first.bytes == second.bytes && first.digest == second.digest;
+}
+
 bool haveEqualChoice(const Event &first, const Event &second) {
   return first.peer == second.peer && first.tag == second.tag && first.number == second.number;
 }
@@ -199,6 +201,25 @@ bool haveEqualChoice(const Event &first, const Event &second) {
 RankComparison compareRank(const Runs &runs, int rank,
                            const std::function<void(const Event &, const Event &)> &visit) {
   return Aligner(runs, rank, visit).run();
+}
+
+std::vector<RankComparison> compareRanks(const Runs &runs) {
+  std::vector<RankComparison> ranks;
+  for (int rank = 0; rank < runs[0].ranks(); ++rank)
+    ranks.push_back(compareRank(runs, rank));
+  return ranks;
+}
+
+bool anyDiffers(const std::vector<RankComparison> &ranks) {
+  return std::ranges::any_of(ranks, [](const auto &rank) { return rank.difference.has_value(); });
+}
+
+Runs alsoIgnoring(const Runs &runs, std::function<bool(PathId)> more) {
+  Runs copy = runs;
+  copy[0].ignores = [&known = runs[0].ignores, more = std::move(more)](PathId path) {
+    return more(path) || (known && known(path));
+  };
+  return copy;
 }
 
 } // namespace mpilint::diff

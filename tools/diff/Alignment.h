@@ -37,6 +37,13 @@ RankComparison
 compareRank(const Runs &runs, int rank,
             const std::function<void(const Event &, const Event &)> &visit = nullptr);
 
+std::vector<RankComparison> compareRanks(const Runs &runs);
+bool anyDiffers(const std::vector<RankComparison> &ranks);
+
+/// The same runs, in which the data on more paths may differ.
+Runs alsoIgnoring(const Runs &runs, std::function<bool(PathId)> more);
+
+bool haveEqualData(const Event &first, const Event &second);
 bool haveEqualChoice(const Event &first, const Event &second);
 
 } // namespace mpilint::diff

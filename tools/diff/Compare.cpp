@@ -94,14 +94,12 @@ diagnosis::Report compareRuns(const Request &request) {
   if (!request.ignored.empty())
     runs[0].ignores = matcherOf(request.ignored, firstPlaces);
 
-  std::vector<RankComparison> ranks;
-  for (int rank = 0; rank < runs[0].ranks(); ++rank)
-    ranks.push_back(compareRank(runs, rank));
-  if (std::ranges::none_of(ranks, [](const auto &rank) { return rank.difference.has_value(); })) {
+  const std::vector<RankComparison> ranks = compareRanks(runs);
+  if (!anyDiffers(ranks)) {
     describeEqualRuns(runs, ranks, report);
     return report;
   }
-  report.problems = {explainOrigin(runs, {&firstPlaces, &secondPlaces}, findOrigin(runs, ranks))};
+  report.problems = {explainLead(runs, {&firstPlaces, &secondPlaces}, findLead(runs, ranks))};
   report.job.state = fmt::format("It differs from the run in {}.", second.string());
   std::ranges::copy(firstPlaces.gaps(), std::back_inserter(report.gaps));
   return report;

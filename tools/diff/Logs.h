@@ -20,6 +20,9 @@ struct Event : DigestEvent {
   ByteView data() const { return slice(extra, 0, extraBytes); }
   bool isCollective() const { return kind == EventKind::Input || kind == EventKind::Output; }
   bool isIncoming() const { return kind == EventKind::Output || kind == EventKind::Receive; }
+  bool isResultOfReduction() const {
+    return kind == EventKind::Output && callInfo(call).isReduction();
+  }
 };
 
 /// One rank's events, in order and in constant memory.

@@ -2,8 +2,10 @@
 
 #include "runtime/base/Spelling.h"
 #include "runtime/record/CallText.h"
+#include "tools/diff/Values.h"
 
 #include <fmt/format.h>
+#include <set>
 
 namespace mpilint::diff {
 namespace {
@@ -17,48 +19,20 @@ using diagnosis::SymbolizedSnapshot;
 /// has the same bits now and then, but hardly so many times running.
 constexpr std::uint64_t harmlessTimesToClear = 8;
 
-template <class Number> std::string listOf(ByteView data) {
-  std::vector<Number> numbers;
-  forEachElement<Number>(data, [&](Number number) { numbers.push_back(number); });
-  return fmt::format("{}", fmt::join(numbers, ", "));
-}
-
-/// Empty unless the data is short, and of a type that numbers are usually kept in.
-std::string valuesOf(const Event &event) {
-  const std::string type = typeName(event.element);
-  const auto isOneOf = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::count(names, std::string_view(type).substr(type.find('_') + 1)) != 0;
-  };
-  if (isOneOf({"DOUBLE", "DOUBLE_PRECISION", "REAL8", "C_DOUBLE_COMPLEX", "CXX_DOUBLE_COMPLEX",
-               "DOUBLE_COMPLEX", "COMPLEX16"}))
-    return listOf<double>(event.data());
-  if (isOneOf({"FLOAT", "REAL", "REAL4", "C_FLOAT_COMPLEX", "CXX_FLOAT_COMPLEX", "COMPLEX",
-               "COMPLEX8"}))
-    return listOf<float>(event.data());
-  if (isOneOf({"LONG_DOUBLE"}))
-    return listOf<long double>(event.data());
-  if (isOneOf({"INT", "INTEGER", "INT32_T"}))
-    return listOf<std::int32_t>(event.data());
-  if (isOneOf({"LONG", "LONG_LONG", "LONG_LONG_INT", "INTEGER8", "INT64_T"}))
-    return listOf<std::int64_t>(event.data());
-  return "";
-}
-
 class Explanation {
 public:
-  Explanation(const Runs &runs, const std::array<SymbolizedSnapshot *, 2> &places,
-              const Origin &origin)
-      : runs_(runs), places_(places), origin_(origin), differing_(origin.difference.any()) {}
+  Explanation(const Runs &runs, const std::array<SymbolizedSnapshot *, 2> &places, const Lead &lead)
+      : runs_(runs), places_(places), lead_(lead) {}
 
   Problem problem() const {
     const bool isOwnDoing = !differing_.isIncoming() || origin_.difference.callsDiffer();
     const bool blamesArrival =
         origin_.arrival && isOwnDoing && origin_.arrival->harmlessTimes < harmlessTimesToClear;
-    Problem problem = blamesArrival          ? arrivalOrder()
-                      : madeOtherCalls()     ? otherCalls()
-                      : isOwnDoing           ? otherInput()
-                      : isReductionByOrder() ? reductionOrder()
-                                             : changedOnTheWay();
+    Problem problem = blamesArrival                      ? arrivalOrder()
+                      : madeOtherCalls()                 ? otherCalls()
+                      : isOwnDoing                       ? otherInput()
+                      : differing_.isResultOfReduction() ? reductionOrder()
+                                                         : changedOnTheWay();
     if (origin_.arrival && isOwnDoing && !blamesArrival)
       problem.remarks.push_back(
           {fmt::format("Messages also arrived in another order at {}, but that had left this data "
@@ -66,6 +40,7 @@ public:
                        placeOf(origin_.arrival->sides[0]), origin_.arrival->harmlessTimes)});
     if (!origin_.label.empty())
       problem.remarks.push_back({fmt::format("Its last label was '{}'.", origin_.label)});
+    addOtherDifferences(problem);
     return problem;
   }
 
@@ -130,8 +105,61 @@ private:
             stackOf(*sides[0], 0) != stackOf(*sides[1], 1));
   }
 
-  bool isReductionByOrder() const {
-    return differing_.kind == EventKind::Output && callInfo(differing_.call).isReduction();
+  std::string_view receivedTheSame() const {
+    return lead_.passedOver.empty()
+               ? "had received the same in both runs"
+               : "had received the same in both runs, apart from the places below";
+  }
+
+  std::string describe(const EventPair &difference, int rank) const {
+    const int side = difference.sides[0] ? 0 : 1;
+    const Stack &stack = stackOf(difference.any(), side);
+    // The call itself often stands in a wrapper that many places share.
+    const Stack innermost(stack.begin(), stack.begin() + std::min<std::size_t>(stack.size(), 2));
+    return fmt::format("{} on rank {}, from {}", callInfo(difference.any().call).name, rank,
+                       diagnosis::pathText(innermost));
+  }
+
+  void addPlaces(std::string heading, const std::vector<DifferingPlace> &places,
+                 Problem &problem) const {
+    constexpr std::size_t mostShown = 4;
+    problem.remarks.push_back({std::move(heading)});
+    std::set<std::string> seen;
+    for (const DifferingPlace &place : places) {
+      const std::string where = describe(place.first, place.rank);
+      if (!seen.insert(where).second || seen.size() > mostShown)
+        continue;
+      const auto &[first, second] = place.first.sides;
+      const bool isOneNumber = first->bytes <= 8 && !valuesOf(*first).empty();
+      problem.remarks.push_back(
+          {fmt::format("{}: {}{}", where,
+                       isOneNumber ? fmt::format("{} and {}", valuesOf(*first), valuesOf(*second))
+                                   : fmt::format("{} bytes", first->bytes),
+                       place.times > 1 ? fmt::format(", the first of {}", place.times) : ""),
+           1});
+    }
+    if (seen.size() > mostShown)
+      problem.remarks.push_back({fmt::format("and {} more", seen.size() - mostShown), 1});
+  }
+
+  void addOtherDifferences(Problem &problem) const {
+    if (!lead_.passedOver.empty())
+      addPlaces(
+          "The runs first differ earlier, in short values that show no sign of having spread:",
+          lead_.passedOver, problem);
+    if (lead_.lasting)
+      problem.remarks.push_back(
+          {fmt::format("It may have spread, since {} {}.",
+                       lead_.lasting->difference.callsDiffer() ? "the runs' calls part later, at"
+                                                               : "other data differs later, in",
+                       describe(lead_.lasting->difference, lead_.lasting->rank))});
+    if (!lead_.others)
+      return;
+    if (lead_.others->empty())
+      problem.remarks.push_back({"No other place in the logs differs."});
+    else
+      addPlaces("Later, only short values differ, each from its first call on, as timings do:",
+                *lead_.others, problem);
   }
 
   void addWhatEachDid(Problem &problem) const {
@@ -210,17 +238,18 @@ private:
       addWhatEachDid(problem);
     else
       problem.parties.push_back(partyWithData("first passed other data to ", differing_));
-    problem.remarks.push_back({"All that it had received was equal. If its code does not depend on "
-                               "that order, the cause lies elsewhere in its code."});
+    problem.remarks.push_back({fmt::format(
+        "It {}. If its code does not depend on that order, the cause lies elsewhere in its code.",
+        receivedTheSame())});
     return problem;
   }
 
   Problem otherInput() const {
     Problem problem{
         .kind = IncidentKind::InputDiffers,
-        .message = fmt::format("rank {} had received the same in both runs, but its input to {} "
-                               "differs, so the cause lies in its own code",
-                               origin_.rank, callInfo(differing_.call).name),
+        .message = fmt::format(
+            "rank {} {}, but its input to {} differs, so the cause lies in its own code",
+            origin_.rank, receivedTheSame(), callInfo(differing_.call).name),
         .parties = {partyWithData("", differing_)},
         .hint = "look for memory that is not initialised, threads, random seeds and files; if the "
                 "data is a timing, pass over it with --ignore"};
@@ -244,9 +273,8 @@ private:
 
   Problem otherCalls() const {
     Problem problem{.kind = IncidentKind::CallsDiffer,
-                    .message = fmt::format("rank {} had received the same in both runs, but then "
-                                           "made different calls",
-                                           origin_.rank),
+                    .message = fmt::format("rank {} {}, but then made different calls",
+                                           origin_.rank, receivedTheSame()),
                     .hint = "look for a branch on a clock, a file, a setting or a random number"};
     addWhatEachDid(problem);
     if (origin_.previous)
@@ -269,15 +297,16 @@ private:
 
   const Runs &runs_;
   const std::array<SymbolizedSnapshot *, 2> places_;
-  const Origin &origin_;
-  const Event &differing_;
+  const Lead &lead_;
+  const Origin &origin_ = lead_.origin;
+  const Event &differing_ = origin_.difference.any();
 };
 
 } // namespace
 
-Problem explainOrigin(const Runs &runs, const std::array<SymbolizedSnapshot *, 2> &places,
-                      const Origin &origin) {
-  return Explanation(runs, places, origin).problem();
+Problem explainLead(const Runs &runs, const std::array<SymbolizedSnapshot *, 2> &places,
+                    const Lead &lead) {
+  return Explanation(runs, places, lead).problem();
 }
 
 } // namespace mpilint::diff

@@ -152,7 +152,8 @@ private:
       sites_.addModule(module);
     const std::vector<SourceFrame> frames = decode({path->second}, sites_);
     for (std::size_t i = 0; i < frames.size(); ++i) {
-      way.isSuppressed |= isSuppressed({frames[i].function, frames[i].file, static_cast<int>(frames[i].line)});
+      way.isSuppressed |=
+          isSuppressed({frames[i].function, frames[i].file, static_cast<int>(frames[i].line)});
       if (!way.steps.empty() || frames[i].function != guard.text(guard.routine->name))
         continue;
       for (const std::uint32_t step : allStepsOf(guard.guard->sides[observation.key.way]))
