@@ -9,13 +9,14 @@ endfunction()
 
 install(TARGETS mpi-lint DESTINATION bin)
 install(TARGETS mpi-lint-diagnose DESTINATION libexec/mpi-lint)
-foreach(abi IN LISTS MPILINT_MPIS)
-  install(TARGETS mpilint-${abi} mpilint-sum-${abi} DESTINATION lib)
+install(FILES ${PROJECT_BINARY_DIR}/lib/mpi-lint/runtimes.tsv DESTINATION lib/mpi-lint)
+foreach(mpi IN LISTS MPILINT_RUNTIMES)
+  install(TARGETS mpilint-${mpi} mpilint-sum-${mpi} DESTINATION lib)
   # One word, so that pkg-config keeps it together and in place.
-  mpilint_pkg_config(mpilint-${abi} "The mpi-lint runtime for ${abi}; link it before MPI" ""
-    "-Wl,--push-state,--no-as-needed,\${prefix}/lib/libmpilint-${abi}.so,--pop-state -Wl,-rpath,\${prefix}/lib")
-  mpilint_pkg_config(mpilint-sum-${abi} "Correctly rounded sums for ${abi}" ""
-    "-L\${prefix}/lib -lmpilint-sum-${abi} -Wl,-rpath,\${prefix}/lib")
+  mpilint_pkg_config(mpilint-${mpi} "The mpi-lint runtime for ${mpi}; link it before MPI" ""
+    "-Wl,--push-state,--no-as-needed,\${prefix}/lib/libmpilint-${mpi}.so,--pop-state -Wl,-rpath,\${prefix}/lib")
+  mpilint_pkg_config(mpilint-sum-${mpi} "Correctly rounded sums for ${mpi}" ""
+    "-L\${prefix}/lib -lmpilint-sum-${mpi} -Wl,-rpath,\${prefix}/lib")
 endforeach()
 if(NOT MPILINT_RUNTIME_ONLY)
   install(TARGETS mpilint-plugin DESTINATION lib/mpi-lint)

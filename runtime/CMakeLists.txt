@@ -1,5 +1,6 @@
 find_package(hwy REQUIRED)
-set(ZLIB_USE_STATIC_LIBS ON)
+# ZLIB_USE_STATIC_LIBS would need CMake 3.24.
+find_library(ZLIB_LIBRARY libz.a REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(mpilint-runtime-options INTERFACE)
@@ -43,7 +44,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
 endif()
 
 # mpilint_layer(NAME [PER_MPI] [USES LAYER...] [LIBRARIES ...] [WITHOUT FILE...]): the sources of a
-# folder, as the target mpilint-NAME, or as mpilint-NAME-<abi> for each MPI if they include mpi.h.
+# folder, as the target mpilint-NAME, or as mpilint-NAME-<mpi> for each MPI if they include mpi.h.
 function(mpilint_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg PER_MPI "" "USES;LIBRARIES;WITHOUT")
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
@@ -60,10 +61,10 @@ function(mpilint_layer name)
     set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2;-fno-lto>")
     list(APPEND sources ${unit})
   endif()
-  foreach(abi IN LISTS MPILINT_MPIS)
+  foreach(mpi IN LISTS MPILINT_RUNTIMES)
     set(target mpilint-${name})
     if(arg_PER_MPI)
-      string(APPEND target -${abi})
+      string(APPEND target -${mpi})
     endif()
     if(NOT TARGET ${target})
       add_library(${target} STATIC ${sources})
@@ -72,13 +73,13 @@ function(mpilint_layer name)
       target_link_libraries(${target} PUBLIC mpilint-common ${arg_LIBRARIES}
                             PRIVATE mpilint-runtime-options)
       foreach(used IN LISTS arg_USES)
-        target_link_libraries(${target} PUBLIC mpilint-${used}$<$<TARGET_EXISTS:mpilint-${used}-${abi}>:-${abi}>)
+        target_link_libraries(${target} PUBLIC mpilint-${used}$<$<TARGET_EXISTS:mpilint-${used}-${mpi}>:-${mpi}>)
       endforeach()
       if(NOT name STREQUAL sum)
         target_link_libraries(${target} PRIVATE mpilint-link-time)
       endif()
       if(arg_PER_MPI)
-        target_link_libraries(${target} PUBLIC mpilint-mpi-headers-${abi})
+        target_link_libraries(${target} PUBLIC mpilint-mpi-headers-${mpi})
       endif()
     endif()
   endforeach()
@@ -112,27 +113,27 @@ target_compile_options(mpilint-sum PUBLIC -fno-fast-math -ffp-contract=off)
 target_compile_definitions(mpilint-sum PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)")
 
 set(exports LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
-foreach(abi IN LISTS MPILINT_MPIS)
-  target_compile_definitions(mpilint-library-${abi} PRIVATE
-    MPILINT_MPI_LIBRARY="${MPILINT_${abi}_LIBRARY}")
+foreach(mpi IN LISTS MPILINT_RUNTIMES)
+  target_compile_definitions(mpilint-library-${mpi} PRIVATE
+    MPILINT_MPI_LIBRARY="${MPILINT_${mpi}_LIBRARY}")
 
   # These layers define what the library exports, which nothing in it refers to.
-  add_library(mpilint-${abi} SHARED $<TARGET_OBJECTS:mpilint-wrappers-${abi}>
-              $<TARGET_OBJECTS:mpilint-failures-${abi}> $<TARGET_OBJECTS:mpilint-recorder>)
-  target_link_libraries(mpilint-${abi} PRIVATE mpilint-wrappers-${abi})
+  add_library(mpilint-${mpi} SHARED $<TARGET_OBJECTS:mpilint-wrappers-${mpi}>
+              $<TARGET_OBJECTS:mpilint-failures-${mpi}> $<TARGET_OBJECTS:mpilint-recorder>)
+  target_link_libraries(mpilint-${mpi} PRIVATE mpilint-wrappers-${mpi})
   # It has an exit handler and a thread, so it is never unloaded.
-  target_link_options(mpilint-${abi} PRIVATE ${exports} LINKER:-z,nodelete LINKER:--gc-sections)
-  add_dependencies(mpilint-${abi} mpi-lint-diagnose)
+  target_link_options(mpilint-${mpi} PRIVATE ${exports} LINKER:-z,nodelete LINKER:--gc-sections)
+  add_dependencies(mpilint-${mpi} mpi-lint-diagnose)
   # Whatever it loaded would take the place of the program's own version of that library.
-  set_target_properties(mpilint-${abi} PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH ""
+  set_target_properties(mpilint-${mpi} PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH ""
                         INSTALL_RPATH_USE_LINK_PATH OFF)
   if(NOT MPILINT_SANITIZE)
-    target_link_options(mpilint-${abi} PRIVATE -static-libstdc++ LINKER:-z,defs)
+    target_link_options(mpilint-${mpi} PRIVATE -static-libstdc++ LINKER:-z,defs)
     # zlib needs its large `crc32` only for the gzip format, which `uncompress` does not accept.
-    target_link_options(mpilint-${abi} PRIVATE LINKER:--defsym=crc32=adler32)
+    target_link_options(mpilint-${mpi} PRIVATE LINKER:--defsym=crc32=adler32)
   endif()
 
-  add_library(mpilint-sum-${abi} SHARED sum/Accumulator.cpp sum/Collectives.cpp)
-  target_link_libraries(mpilint-sum-${abi} PRIVATE mpilint-sum mpilint-mpi-${abi})
-  target_link_options(mpilint-sum-${abi} PRIVATE ${exports})
+  add_library(mpilint-sum-${mpi} SHARED sum/Accumulator.cpp sum/Collectives.cpp)
+  target_link_libraries(mpilint-sum-${mpi} PRIVATE mpilint-sum mpilint-mpi-${mpi})
+  target_link_options(mpilint-sum-${mpi} PRIVATE ${exports})
 endforeach()

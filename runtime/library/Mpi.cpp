@@ -4,6 +4,7 @@
 #include "runtime/base/LoadedModules.h"
 #include "runtime/record/Incident.h"
 
+#include <array>
 #include <cstdio>
 #include <dlfcn.h>
 
@@ -28,6 +29,17 @@ struct Library {
 const LoadedModule &ownModule() {
   static const LoadedModule module = moduleAt(&bindFunction);
   return module;
+}
+
+bool isRuntime(const LoadedModule &module) {
+  const std::string_view name = fileNameOf(module.path);
+  return module.begin == ownModule().begin ||
+         (name.starts_with("libmpilint-") && !name.starts_with("libmpilint-sum-"));
+}
+
+bool isComponent(const LoadedModule &module) {
+  const std::string_view name = fileNameOf(module.path);
+  return name.starts_with("mca_") || name.starts_with("libmca_");
 }
 
 /// Leaves no message for the program's next `dlerror`.
@@ -107,7 +119,7 @@ const Library &theLibrary() {
 void *bind(Binding &binding, void *scope, const char *name) {
   const Library &library = theLibrary();
   void *address = lookUp(scope, name);
-  if (address == nullptr || ownModule().holds(reinterpret_cast<std::uintptr_t>(address)))
+  if (address == nullptr || isRuntime(moduleAt(address)))
     address = lookUp(library.handle, name);
   if (address == nullptr)
     refuse(std::string(library.module.path) + " has no " + name +
@@ -119,9 +131,7 @@ void *bind(Binding &binding, void *scope, const char *name) {
 }
 
 bool isPartOfMpi(const LoadedModule &module) {
-  const std::string_view name = fileNameOf(module.path);
-  return module.begin == theLibrary().module.begin || module.begin == ownModule().begin ||
-         name.starts_with("mca_") || name.starts_with("libmca_");
+  return module.begin == theLibrary().module.begin || isRuntime(module) || isComponent(module);
 }
 
 /// A module that was opened with RTLD_LOCAL may bring the runtime along. Later ones must find it
@@ -176,6 +186,36 @@ bool hasInitializedAnyMpi() {
     if (void *function = lookUp(library->handle, "PMPI_Initialized"))
       reinterpret_cast<int (*)(int *)>(function)(&initialized);
   return initialized != 0;
+}
+
+bool isBehindOtherRuntime() {
+  const std::uintptr_t own = ownModule().begin;
+  std::uintptr_t first = 0;
+  forEachModule([&](const LoadedModule &module) {
+    if (first == 0 && isRuntime(module))
+      first = module.begin;
+  });
+  return first != own;
+}
+
+bool isPartOfAnyMpi(const LoadedModule &module) {
+  const std::string_view name = fileNameOf(module.path);
+  return isComponent(module) ||
+         std::ranges::any_of(
+             std::array{"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpilint-"},
+             [&](const char *prefix) { return name.starts_with(prefix); });
+}
+
+FunctionsPastRuntime functionsPastRuntime(std::vector<std::string> (&candidates)()) {
+  const std::optional<Library> library = findLoaded();
+  if (!library)
+    return {};
+  FunctionsPastRuntime past{library->module.path, candidates()};
+  void *own = handleOf(ownModule().path);
+  std::erase_if(past.names, [&](const std::string &name) {
+    return lookUp(own, name.c_str()) != nullptr || lookUp(library->handle, name.c_str()) == nullptr;
+  });
+  return past;
 }
 
 } // namespace mpilint::library

@@ -5,12 +5,14 @@
 // and of Fortran. So its own calls are written `PMPI(Comm_rank)(comm, &rank)`.
 #pragma once
 
-#include "runtime/base/Layers.h"
+#include "runtime/base/LoadedModules.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <mpi.h>
+#include <string>
+#include <vector>
 
 namespace mpilint::library {
 
@@ -53,6 +55,20 @@ bool isLoadedBeforeRuntime();
 
 /// Whether the process has initialised an MPI. It loads none, and accepts any.
 bool hasInitializedAnyMpi();
+
+/// Whether a runtime for another version of MPI was loaded first, and works in place of this one.
+bool isBehindOtherRuntime();
+
+/// Whether a module is, by its name, an MPI's library, binding or component, or one of ours.
+bool isPartOfAnyMpi(const LoadedModule &module);
+
+struct FunctionsPastRuntime {
+  std::string library;
+  std::vector<std::string> names;
+};
+
+/// Those of the candidates that the library has and the runtime has not. It loads no MPI.
+FunctionsPastRuntime functionsPastRuntime(std::vector<std::string> (&candidates)());
 
 } // namespace mpilint::library
 

@@ -3,6 +3,7 @@
 #include "runtime/waiting/LibraryWait.h"
 #include "runtime/wrappers/LocalRanks.h"
 #include "runtime/wrappers/Runtime.h"
+#include "runtime/wrappers/UnwrappedCalls.h"
 #include "runtime/wrappers/Wrap.h"
 
 #include <cstdarg>
@@ -48,12 +49,16 @@ const pid_t processAtLoad = getpid();
 
 /// Silence must not pass for a clean result.
 [[gnu::destructor]] void noteIfUnseen() {
-  if (stage == Stage::BeforeInit && getpid() == processAtLoad && hasInitializedAnyMpi() &&
-      isFirstRankOrUnknown())
-    writeAll(
-        STDERR_FILENO,
-        "mpi-lint: note: nothing was checked, because the program reached MPI past the runtime; "
-        "start it with 'mpi-lint run', and have it call MPI's functions by their global names\n");
+  if (getpid() != processAtLoad || isBehindOtherRuntime())
+    return;
+  std::string note;
+  if (stage == Stage::BeforeInit && hasInitializedAnyMpi())
+    note = "nothing was checked, because the program reached MPI past the runtime; start it with "
+           "'mpi-lint run', and have it call MPI's functions by their global names";
+  else if (!hasNotedUnwrappedCalls) // Modules may come after MPI_Init, and sessions need none.
+    note = UnwrappedCalls::find().note;
+  if (!note.empty() && isFirstRankOrUnknown())
+    writeAll(STDERR_FILENO, "mpi-lint: note: " + note + "\n");
 }
 
 } // namespace

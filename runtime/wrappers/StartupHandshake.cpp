@@ -6,6 +6,7 @@
 #include "runtime/record/Incident.h"
 #include "runtime/recorder/DigestLog.h"
 #include "runtime/wrappers/LocalRanks.h"
+#include "runtime/wrappers/UnwrappedCalls.h"
 
 #include "runtime/wrappers/StartupHandshake.h"
 
@@ -99,10 +100,15 @@ std::string differenceFromFirstRank(const std::string &mine, int rank, MPI_Comm 
                      *other, optionsVariable);
 }
 
+int lowestRankWhere(bool holds, int rank, MPI_Comm world) {
+  int lowest = holds ? rank : INT32_MAX;
+  PMPI(Allreduce)(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, world);
+  return lowest;
+}
+
 /// The lowest rank with a problem tells it, and all leave in good order.
 void stopOnAny(const std::string &problem, int rank, MPI_Comm world) {
-  int speaker = problem.empty() ? INT32_MAX : rank;
-  PMPI(Allreduce)(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, world);
+  const int speaker = lowestRankWhere(!problem.empty(), rank, world);
   if (speaker == INT32_MAX)
     return;
   if (speaker == rank)
@@ -110,6 +116,25 @@ void stopOnAny(const std::string &problem, int rank, MPI_Comm world) {
   PMPI(Finalize)();
   std::fflush(nullptr);
   std::_Exit(setupStatus);
+}
+
+void noteUnwrapped(const UnwrappedCalls &own, bool preventChecking, Options &options, int rank,
+                   MPI_Comm world) {
+  const bool speaks = lowestRankWhere(!own.note.empty() && own.preventChecking == preventChecking,
+                                      rank, world) == rank;
+  const bool promisesBits = options.reproducible != Reproducible::Off;
+  if (speaks && (options.check != 0 || promisesBits)) {
+    print("note", own.note);
+    if (preventChecking)
+      print("note", "not checking any other call either, since its match may be one of those");
+    if (promisesBits)
+      print("note", "reductions that are not checked are native, so not reproducible");
+  }
+  hasNotedUnwrappedCalls = true;
+  if (preventChecking) {
+    options.check = 0;
+    options.reproducible = Reproducible::Off;
+  }
 }
 
 } // namespace
@@ -142,7 +167,13 @@ Handshake shakeHands() {
   // One reduction in the usual case. A bit that is both set and clear marks a difference.
   const std::string settings = settingsText(options);
   const std::uint64_t hash = std::hash<std::string>()(settings);
-  std::uint64_t bits[] = {hash, ~hash, !problem.empty(), ranksOnNode() != size};
+  const UnwrappedCalls unwrapped = UnwrappedCalls::find();
+  std::uint64_t bits[] = {hash,
+                          ~hash,
+                          !problem.empty(),
+                          ranksOnNode() != size,
+                          !unwrapped.note.empty(),
+                          unwrapped.preventChecking};
   MPI_Request request = MPI_REQUEST_NULL;
   PMPI(Iallreduce)(MPI_IN_PLACE, bits, std::size(bits), MPI_UINT64_T, MPI_BOR, world, &request);
   completeYielding(request);
@@ -150,6 +181,8 @@ Handshake shakeHands() {
     stopOnAny(problem, rank, world);
   if ((bits[0] & bits[1]) != 0)
     stopOnAny(differenceFromFirstRank(settings, rank, world), rank, world);
+  if (bits[4] != 0)
+    noteUnwrapped(unwrapped, bits[5] != 0, options, rank, world);
   return {world, bits[3] == 0, std::move(options), std::move(suppressions), digestFile};
 }
 

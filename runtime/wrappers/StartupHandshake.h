@@ -16,7 +16,7 @@ struct Handshake {
 };
 
 /// Collective. Ends the job with one message if some rank lacks the runtime, or has bad or
-/// different options.
+/// different options. Turns the runtime off if some rank has calls that prevent checking.
 Handshake shakeHands();
 
 } // namespace mpilint::wrappers

@@ -14,8 +14,8 @@ int diffCommand(const Invocation &invocation);
 int statusCommand(const Invocation &invocation);
 
 /// Flags that put the runtime ahead of MPI, and keep it when the program's calls are all indirect.
-Words runtimeLinkFlags(const std::string &abi);
-Words sumLinkFlags(const std::string &abi);
+Words runtimeLinkFlags(const std::string &runtime);
+Words sumLinkFlags(const std::string &runtime);
 
 void writeManPages(const fs::path &folder);
 std::string completionScript(const std::string &shell);

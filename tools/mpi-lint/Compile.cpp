@@ -1,5 +1,6 @@
 // `mpi-lint compile`: runs a compiler with the plugin, and links the runtime.
 #include "tools/mpi-lint/Commands.h"
+#include "tools/mpi-lint/RuntimeChoice.h"
 #include "tools/support/Failure.h"
 #include "tools/support/Install.h"
 #include "tools/support/Mpi.h"
@@ -73,15 +74,20 @@ const char *whatPluginNeeds() {
                                         : "an MPI wrapper or Clang";
 }
 
-std::optional<std::string> abiOfLink(const std::string &compiler, Words arguments) {
-  if (isMpiWrapper(compiler))
-    return chooseAbi(compiler);
-  if (auto abi = abiOfArguments(arguments))
-    return abi;
-  if (!hasAny(arguments, {"-lmpi"}))
-    return std::nullopt;
-  return abiOfArguments(
-      splitCommand(outputOf({compiler, "-print-file-name=libmpi.so"}).value_or("")));
+std::optional<std::string> runtimeForLink(std::string choice, const std::string &compiler,
+                                          Words arguments) {
+  const auto library = [&] {
+    if (isMpiWrapper(compiler))
+      append(arguments, wrapperFlags(compiler).value_or(Words()));
+    return linkedMpiLibrary(compiler, arguments);
+  };
+  if (choice.empty() && isMpiWrapper(compiler))
+    choice = compiler;
+  if (choice.empty())
+    choice = abiOfArguments(arguments).value_or("");
+  if (choice.empty())
+    choice = library().value_or(MpiLibrary()).abi;
+  return choice.empty() ? std::nullopt : std::optional(chooseRuntime(choice, library));
 }
 
 } // namespace
@@ -112,13 +118,13 @@ int compileCommand(const Invocation &invocation) {
   }
 
   if (Words all = withResponseFiles(arguments); links(all)) {
-    auto abi = invocation.mpi.empty() ? abiOfLink(compiler, all) : chooseAbi(invocation.mpi);
+    auto runtime = runtimeForLink(invocation.mpi, compiler, all);
     if (hasAny(all, {"-static", "-static-pie", "-static-mpi"}))
       throw Failure("the runtime is a shared library; link without -static");
-    if (abi) {
-      append(command, runtimeLinkFlags(*abi));
-      if (fs::exists(install::sumLibrary(*abi)))
-        append(arguments, sumLinkFlags(*abi));
+    if (runtime) {
+      append(command, runtimeLinkFlags(*runtime));
+      if (fs::exists(install::sumLibrary(*runtime)))
+        append(arguments, sumLinkFlags(*runtime));
     } else {
       fmt::print(stderr, "mpi-lint: note: this command links no MPI that is known, so the runtime "
                          "is left out; name the MPI with --mpi\n");

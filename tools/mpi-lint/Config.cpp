@@ -1,8 +1,8 @@
 // `mpi-lint config`: paths and flags for build systems.
 #include "tools/mpi-lint/Commands.h"
+#include "tools/mpi-lint/RuntimeChoice.h"
 #include "tools/support/Failure.h"
 #include "tools/support/Install.h"
-#include "tools/support/Mpi.h"
 
 #include <algorithm>
 
@@ -12,6 +12,13 @@ namespace {
 Words linkFlags(const fs::path &library, const char *mode) {
   return {fmt::format("-Wl,--push-state,{},{},--pop-state", mode, library.string()),
           "-Wl,-rpath," + install::libDir().string()};
+}
+
+std::string namesOfRuntimes() {
+  Words names;
+  for (const install::Runtime &runtime : install::runtimes())
+    names.push_back(runtime.name);
+  return joinCommand(names);
 }
 
 struct Query {
@@ -34,20 +41,20 @@ const Query queries[] = {
            {"-fplugin=" + install::plugin().string(), "-I" + install::includeDir().string()});
      },
      true},
-    {"mpis", [](Choice) { return joinCommand(install::mpis()); }},
-    {"runtime", [](Choice mpi) { return install::runtime(chooseAbi(mpi)).string(); }},
-    {"libs", [](Choice mpi) { return joinCommand(runtimeLinkFlags(chooseAbi(mpi))); }},
-    {"sum-libs", [](Choice mpi) { return joinCommand(sumLinkFlags(chooseAbi(mpi))); }},
+    {"mpis", [](Choice) { return namesOfRuntimes(); }},
+    {"runtime", [](Choice mpi) { return install::runtime(chooseRuntime(mpi)).string(); }},
+    {"libs", [](Choice mpi) { return joinCommand(runtimeLinkFlags(chooseRuntime(mpi))); }},
+    {"sum-libs", [](Choice mpi) { return joinCommand(sumLinkFlags(chooseRuntime(mpi))); }},
 };
 
 } // namespace
 
-Words runtimeLinkFlags(const std::string &abi) {
-  return linkFlags(install::runtime(abi), "--no-as-needed");
+Words runtimeLinkFlags(const std::string &runtime) {
+  return linkFlags(install::runtime(runtime), "--no-as-needed");
 }
 
-Words sumLinkFlags(const std::string &abi) {
-  return linkFlags(install::sumLibrary(abi), "--as-needed");
+Words sumLinkFlags(const std::string &runtime) {
+  return linkFlags(install::sumLibrary(runtime), "--as-needed");
 }
 
 int configCommand(const Invocation &invocation) {

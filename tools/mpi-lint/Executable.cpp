@@ -1,8 +1,10 @@
 // What an ELF file says about the libraries that it loads.
 #include "tools/mpi-lint/Executable.h"
 
+#include <algorithm>
 #include <fcntl.h>
 #include <gelf.h>
+#include <sstream>
 #include <unistd.h>
 
 namespace mpilint {
@@ -27,6 +29,16 @@ public:
     for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf_, section));)
       if (gelf_getshdr(section, &header))
         visit(header, section);
+  }
+
+  template <typename Visit> void forEachDefinition(GElf_Word table, Visit visit) const {
+    forEachSection([&](const GElf_Shdr &header, Elf_Scn *section) {
+      GElf_Sym symbol;
+      if (header.sh_type == table)
+        for (int i = 0; gelf_getsym(elf_getdata(section, nullptr), i, &symbol); ++i)
+          if (symbol.st_shndx != SHN_UNDEF)
+            visit(string(header.sh_link, symbol.st_name));
+    });
   }
 
   std::string_view string(std::size_t table, std::size_t offset) const {
@@ -67,24 +79,36 @@ std::optional<Executable> Executable::read(const fs::path &file) {
 }
 
 bool containsMpi(const fs::path &file) {
-  ElfFile elf(file);
   bool found = false;
-  elf.forEachSection([&](const GElf_Shdr &header, Elf_Scn *section) {
-    GElf_Sym symbol;
-    if (header.sh_type == SHT_SYMTAB)
-      for (int i = 0; gelf_getsym(elf_getdata(section, nullptr), i, &symbol); ++i)
-        found |= symbol.st_shndx != SHN_UNDEF &&
-                 elf.string(header.sh_link, symbol.st_name) == "PMPI_Finalize";
-  });
+  ElfFile(file).forEachDefinition(SHT_SYMTAB,
+                                  [&](std::string_view name) { found |= name == "PMPI_Finalize"; });
   return found;
 }
 
-Words loadedLibraries(const std::string &loader, const fs::path &file) {
-  Words names;
-  for (const std::string &word :
-       splitCommand(outputOf({loader, "--list", fs::absolute(file)}).value_or("")))
-    names.push_back(fs::path(word).filename());
+std::set<std::string> exportedNames(const fs::path &file) {
+  std::set<std::string> names;
+  ElfFile(file).forEachDefinition(SHT_DYNSYM, [&](std::string_view name) { names.emplace(name); });
   return names;
+}
+
+std::vector<fs::path> loadedLibraries(const fs::path &file) {
+  auto program = Executable::read(file);
+  if (!program || program->needed.empty())
+    return {};
+  if (program->loader.empty())
+    program = Executable::read("/proc/self/exe");
+  // $ORIGIN is the folder of the file itself, not of a link to it.
+  const Words command = {program.value().loader, "--list",
+                         fs::weakly_canonical(fs::absolute(file))};
+  std::istringstream listing(outputOf(command).value_or(""));
+  std::vector<fs::path> files;
+  // A line is "\tNAME => PATH (ADDRESS)", "\tPATH (ADDRESS)" or "\tNAME => not found".
+  for (std::string line; std::getline(listing >> std::ws, line);) {
+    line.resize(std::min({line.size(), line.rfind(" (0x"), line.rfind(" => not found")}));
+    const std::size_t arrow = line.find(" => ");
+    files.emplace_back(arrow == std::string::npos ? line : line.substr(arrow + 4));
+  }
+  return files;
 }
 
 } // namespace mpilint

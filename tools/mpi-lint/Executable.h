@@ -3,6 +3,8 @@
 
 #include "tools/support/System.h"
 
+#include <set>
+
 namespace mpilint {
 
 struct Executable {
@@ -17,7 +19,11 @@ struct Executable {
 /// Whether the file holds a copy of MPI, which no preloaded library can come before.
 bool containsMpi(const fs::path &file);
 
-/// The names of all libraries that `loader` would load for the file. Runs none of its code.
-Words loadedLibraries(const std::string &loader, const fs::path &file);
+/// The symbols that a shared library defines for others.
+std::set<std::string> exportedNames(const fs::path &file);
+
+/// All libraries that would be loaded for a program or a library; of one that is not found, only
+/// the name. Runs none of their code.
+std::vector<fs::path> loadedLibraries(const fs::path &file);
 
 } // namespace mpilint

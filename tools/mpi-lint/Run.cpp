@@ -1,6 +1,7 @@
 // `mpi-lint run`: becomes the program, with the runtime for its MPI preloaded.
 #include "tools/mpi-lint/Commands.h"
 #include "tools/mpi-lint/Executable.h"
+#include "tools/mpi-lint/RuntimeChoice.h"
 #include "tools/support/Failure.h"
 #include "tools/support/Install.h"
 #include "tools/support/Mpi.h"
@@ -26,9 +27,13 @@ Abi abiOfProgram(const fs::path &file) {
     return std::nullopt;
   if (Abi abi = abiOfLibraries(program->needed))
     return abi;
-  if (!program->loader.empty())
-    if (Abi abi = abiOfLibraries(loadedLibraries(program->loader, file)))
+  const std::vector<fs::path> loaded = loadedLibraries(file);
+  for (const fs::path &library : loaded)
+    if (Abi abi = abiOfLibrary(library.filename().string()))
       return abi;
+  // MVAPICH can number its library in its own way.
+  if (auto library = findMpiLibrary(loaded))
+    return library->abi;
   if (containsMpi(file))
     throw Failure("'{}' has MPI linked in statically, so its calls cannot be intercepted; link it "
                   "with MPI's shared library",
@@ -37,11 +42,18 @@ Abi abiOfProgram(const fs::path &file) {
 }
 
 /// Commands such as env, numactl and gdb name the real program among their arguments.
-Abi abiOfCommand(const Words &command) {
+std::vector<fs::path> programsIn(const Words &command) {
+  std::vector<fs::path> programs;
   for (const std::string &word : command)
     if (auto file = findProgram(word); file && access(file->c_str(), X_OK) == 0)
-      if (Abi abi = abiOfProgram(*file))
-        return abi;
+      programs.push_back(*file);
+  return programs;
+}
+
+Abi abiOfCommand(const Words &command) {
+  for (const fs::path &file : programsIn(command))
+    if (Abi abi = abiOfProgram(file))
+      return abi;
   return std::nullopt;
 }
 
@@ -54,7 +66,8 @@ Abi abiOfLauncher() {
   return std::nullopt;
 }
 
-Abi abiOfPython(const fs::path &program, Words command) {
+/// The extension module of mpi4py, if the command starts a Python that has one.
+std::optional<fs::path> findMpi4py(const fs::path &program, Words command) {
   std::ifstream script(program);
   if (std::string line; script.get() == '#' && script.get() == '!' && std::getline(script, line))
     append(command, splitCommand(line));
@@ -62,7 +75,7 @@ Abi abiOfPython(const fs::path &program, Words command) {
     if (fs::path(word).filename().string().starts_with("python")) {
       const char *probe = "import importlib.util as u; print(u.find_spec('mpi4py.MPI').origin)";
       if (auto module = outputOf({word, "-c", probe}))
-        return abiOfProgram(module->substr(0, module->find('\n')));
+        return module->substr(0, module->find('\n'));
     }
   return std::nullopt;
 }
@@ -72,9 +85,10 @@ std::string findAbi(const fs::path &program, const Words &command) {
     return *abi;
   if (Abi abi = abiOfLauncher())
     return *abi;
-  if (Abi abi = abiOfPython(program, command))
-    return *abi;
-  if (Words installed = install::mpis(); installed.size() == 1)
+  if (auto module = findMpi4py(program, command))
+    if (Abi abi = abiOfProgram(*module))
+      return *abi;
+  if (Words installed = install::abis(); installed.size() == 1)
     return installed.front();
   // PALS, and the plugins of Slurm and Flux that imitate it, start any MPI, but mostly Cray's.
   if (std::getenv("PALS_RANKID"))
@@ -82,6 +96,14 @@ std::string findAbi(const fs::path &program, const Words &command) {
   throw Failure("cannot tell which MPI '{}' uses; start it with 'mpi-lint run --mpi openmpi' or "
                 "'--mpi mpich'",
                 command.front());
+}
+
+std::optional<MpiLibrary> findLibrary(const fs::path &program, const Words &command) {
+  for (const fs::path &file : programsIn(command))
+    if (auto library = findMpiLibrary(loadedLibraries(file)))
+      return library;
+  auto module = findMpi4py(program, command);
+  return module ? findMpiLibrary(loadedLibraries(*module)) : std::nullopt;
 }
 
 void prepend(const char *variable, const std::string &value) {
@@ -107,8 +129,9 @@ int runCommand(const Invocation &invocation) {
       name == "aprun" || name == "jsrun" || name == "orterun" || name == "prterun")
     throw Failure("the launcher goes first: '{} ... mpi-lint run PROGRAM'", name);
 
-  fs::path runtime = install::runtime(invocation.mpi.empty() ? findAbi(*program, command)
-                                                             : chooseAbi(invocation.mpi));
+  const std::string choice = invocation.mpi.empty() ? findAbi(*program, command) : invocation.mpi;
+  fs::path runtime =
+      install::runtime(chooseRuntime(choice, [&] { return findLibrary(*program, command); }));
   // LD_PRELOAD has no way to quote a space.
   if (runtime.string().find(' ') != std::string::npos) {
     prepend("LD_LIBRARY_PATH", runtime.parent_path());

@@ -136,7 +136,8 @@ void Definition::addBaseline(CLI::App &command) {
 
 void Definition::addMpi(CLI::App &command, const char *help) {
   addText(command, "--mpi", "MPI", result_.mpi, help);
-  command.footer("MPI is openmpi, mpich or an MPI compiler wrapper. MPILINT_MPI sets it too.\n\n" +
+  command.footer("MPI is openmpi, mpich, another name from 'mpi-lint config --mpis', or an MPI\n"
+                 "compiler wrapper. MPILINT_MPI sets it too.\n\n" +
                  command.get_footer());
 }
 

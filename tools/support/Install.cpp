@@ -3,10 +3,13 @@
 
 #include "tools/support/Failure.h"
 
+#include <algorithm>
+#include <sstream>
+
 namespace mpilint::install {
 namespace {
 
-fs::path runtimePath(const std::string &mpi) { return libDir() / ("libmpilint-" + mpi + ".so"); }
+fs::path runtimePath(const std::string &name) { return libDir() / ("libmpilint-" + name + ".so"); }
 
 void requireLlvm() {
   if (llvmVersion().empty())
@@ -20,6 +23,11 @@ fs::path clangPart(const char *relative) {
   if (!fs::exists(part))
     throw Failure("'{}' is missing; install mpi-lint again", part.string());
   return part;
+}
+
+/// A copy of an installation may hold only the programs and the runtimes.
+std::string listOfRuntimes() {
+  return readText(libDir() / "mpi-lint/runtimes.tsv").value_or("openmpi\t\t\nmpich\t\t\n");
 }
 
 } // namespace
@@ -38,23 +46,36 @@ const fs::path &prefix() {
 fs::path includeDir() { return prefix() / "include"; }
 fs::path libDir() { return prefix() / "lib"; }
 
-Words mpis() {
-  Words found = {"openmpi", "mpich"};
-  std::erase_if(found, [](const std::string &mpi) { return !fs::exists(runtimePath(mpi)); });
+std::vector<Runtime> runtimes() {
+  std::vector<Runtime> found;
+  std::istringstream table(listOfRuntimes());
+  for (std::string name, library, wrapper; std::getline(table, name, '\t') &&
+                                           std::getline(table, library, '\t') &&
+                                           std::getline(table, wrapper);)
+    if (fs::exists(runtimePath(name)))
+      found.push_back({name, library, wrapper});
   return found;
 }
 
-fs::path runtime(const std::string &mpi) {
-  fs::path library = runtimePath(mpi);
+Words abis() {
+  Words found;
+  for (const Runtime &runtime : runtimes())
+    if (std::ranges::count(found, runtime.abi()) == 0)
+      found.push_back(runtime.abi());
+  return found;
+}
+
+fs::path runtime(const std::string &name) {
+  fs::path library = runtimePath(name);
   if (!fs::exists(library))
     throw Failure("there is no runtime for {} in '{}'; build mpi-lint with that MPI's mpicc on "
                   "PATH, or name it in -DMPILINT_MPI_WRAPPERS",
-                  mpi, libDir().string());
+                  name, libDir().string());
   return library;
 }
 
-fs::path sumLibrary(const std::string &mpi) {
-  return runtime(mpi).replace_filename("libmpilint-sum-" + mpi + ".so");
+fs::path sumLibrary(const std::string &name) {
+  return runtime(name).replace_filename("libmpilint-sum-" + name + ".so");
 }
 
 fs::path plugin() { return clangPart("lib/mpi-lint/mpilint-plugin.so"); }

@@ -13,12 +13,23 @@ const fs::path &prefix();
 fs::path includeDir();
 fs::path libDir();
 
-/// The MPI ABIs that have a runtime here.
-Words mpis();
+/// The first runtime of an ABI has the ABI's name, and a further one a name like "mpich-4.3.2".
+struct Runtime {
+  std::string name;
+  // Those of the MPI that it was built for, which may have gone since.
+  fs::path library;
+  std::string wrapper;
+
+  std::string abi() const { return name.substr(0, name.find('-')); }
+};
+
+std::vector<Runtime> runtimes();
+/// The ABIs that have a runtime here.
+Words abis();
 
 // Each of these throws a Failure that says how to get the part if it is missing.
-fs::path runtime(const std::string &mpi);
-fs::path sumLibrary(const std::string &mpi);
+fs::path runtime(const std::string &name);
+fs::path sumLibrary(const std::string &name);
 fs::path plugin();
 fs::path checker();
 /// The Clang that can load the plugin.

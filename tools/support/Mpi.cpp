@@ -4,10 +4,10 @@
 #include "tools/support/Failure.h"
 #include "tools/support/Install.h"
 
+#include <algorithm>
+
 namespace mpilint {
 namespace {
-
-bool isAbi(const std::string &name) { return name == "openmpi" || name == "mpich"; }
 
 /// The values of options that are spelled either "-Ivalue" or "-I value".
 Words valuesOf(const Words &arguments, std::initializer_list<std::string_view> options) {
@@ -35,12 +35,9 @@ std::optional<std::string> abiOfLibraryFile(const fs::path &file) {
   return abiOfLibrary(fs::canonical(file, missing).filename().string());
 }
 
-std::optional<std::string> abiOfWrapper(const std::string &wrapper) {
-  auto flags = wrapperFlags(wrapper);
-  return flags ? abiOfArguments(*flags) : std::nullopt;
-}
-
 } // namespace
+
+bool isAbi(const std::string &name) { return name == "openmpi" || name == "mpich"; }
 
 bool isMpiWrapper(const std::string &compiler) {
   std::string name = fs::path(compiler).filename();
@@ -57,8 +54,12 @@ std::optional<Words> wrapperFlags(const std::string &wrapper) {
 }
 
 std::optional<std::string> findWrapper(const std::string &choice) {
-  if (!choice.empty() && !isAbi(choice))
-    return findProgram(choice) ? std::optional(choice) : std::nullopt;
+  if (!choice.empty() && !isAbi(choice)) {
+    const auto runtimes = install::runtimes();
+    const auto named = std::ranges::find(runtimes, choice, &install::Runtime::name);
+    const std::string &wrapper = named != runtimes.end() ? named->wrapper : choice;
+    return findProgram(wrapper) ? std::optional(wrapper) : std::nullopt;
+  }
   for (const char *name : {"mpicc", "mpicc.openmpi", "mpicc.mpich"})
     if (findProgram(name) && (choice.empty() || abiOfWrapper(name) == choice))
       return name;
@@ -67,6 +68,17 @@ std::optional<std::string> findWrapper(const std::string &choice) {
 
 Words includeFolders(const Words &arguments) {
   return valuesOf(arguments, {"-I", "-isystem", "-idirafter"});
+}
+
+std::vector<fs::path> linkedFiles(const Words &arguments) {
+  std::vector<fs::path> files;
+  for (const std::string &argument : arguments)
+    if (!argument.starts_with('-'))
+      files.emplace_back(argument);
+  for (const std::string &name : valuesOf(arguments, {"-l"}))
+    for (const std::string &folder : valuesOf(arguments, {"-L"}))
+      files.push_back(fs::path(folder) / ("lib" + name + ".so"));
+  return files;
 }
 
 std::optional<std::string> abiOfLibrary(std::string_view soname) {
@@ -95,31 +107,17 @@ std::optional<std::string> abiOfArguments(const Words &arguments) {
     if (auto header = readFile(fs::path(folder) / "mpi.h"))
       if (auto abi = abiOfHeader(*header))
         return abi;
-  for (const std::string &argument : arguments)
-    if (argument.find("libmpi") != std::string::npos)
-      if (auto abi = abiOfLibraryFile(argument))
+  for (const fs::path &file : linkedFiles(arguments))
+    if (file.filename().string().starts_with("libmpi"))
+      if (auto abi = abiOfLibraryFile(file))
         return abi;
-  for (const std::string &name : valuesOf(arguments, {"-l"})) {
-    if (name == "mpich")
-      return "mpich";
-    for (const std::string &folder : valuesOf(arguments, {"-L"}))
-      if (auto abi = abiOfLibraryFile(fs::path(folder) / ("lib" + name + ".so")))
-        return abi;
-  }
-  return std::nullopt;
+  return std::ranges::count(valuesOf(arguments, {"-l"}), "mpich") != 0 ? std::optional("mpich")
+                                                                       : std::nullopt;
 }
 
-std::string chooseAbi(const std::string &choice) {
-  if (isAbi(choice))
-    return choice;
-  if (Words installed = install::mpis(); choice.empty() && installed.size() == 1)
-    return installed.front();
-  if (auto wrapper = findWrapper(choice))
-    if (auto abi = abiOfWrapper(*wrapper))
-      return *abi;
-  if (choice.empty())
-    throw Failure("cannot tell which MPI is meant; pass --mpi openmpi or --mpi mpich");
-  throw Failure("'{}' is not 'openmpi', 'mpich' or a compiler wrapper of either", choice);
+std::optional<std::string> abiOfWrapper(const std::string &wrapper) {
+  auto flags = wrapperFlags(wrapper);
+  return flags ? abiOfArguments(*flags) : std::nullopt;
 }
 
 } // namespace mpilint
