@@ -1,2 +1,3 @@
 repo:
   namespace: mpilint
+  api: v2.0
