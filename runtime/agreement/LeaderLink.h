@@ -4,8 +4,6 @@
 #include "runtime/agreement/Rounds.h"
 #include "runtime/waiting/WaitLoop.h"
 
-#include "runtime/library/Mpi.h"
-
 namespace mpilint::agreement {
 
 class LeaderLink final : public RoundLink {
@@ -16,8 +14,6 @@ public:
   bool exchange(int worldRank, std::uint64_t round, const Tally *out, Tally *in) override;
 
 private:
-  bool complete(MPI_Request &request, bool mayGiveUp);
-
   CommunicatorId id_;
   Wait wait_;
   WaitLoop loop_{Need::Members};

@@ -3,13 +3,11 @@
 #include "runtime/library/Members.h"
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 
 namespace mpilint::library {
 namespace {
-
-/// Open MPI translates groups in quadratic time, so past this size asking the members is quicker.
-constexpr int mostToTranslate = 32;
 
 std::vector<int> countTo(int size) {
   std::vector<int> numbers(size);
@@ -44,18 +42,24 @@ int rankIn(MPI_Comm comm) {
   return rank;
 }
 
-std::vector<int> worldRanksOf(MPI_Group group) {
+std::vector<int> worldRanksOf(MPI_Group group) { return sampleGroup(group, INT_MAX).worldRanks; }
+
+GroupSample sampleGroup(MPI_Group group, int most) {
   const MutedErrors muted;
-  int size = 0;
-  PMPI(Group_size)(group, &size);
-  std::vector<int> ranks(size);
-  if (size == 0)
-    return ranks;
+  GroupSample sample;
+  if (PMPI(Group_size)(group, &sample.size) != MPI_SUCCESS || sample.size == 0)
+    return sample;
+  PMPI(Group_rank)(group, &sample.rank);
+  const int count = std::min(sample.size, most);
+  std::vector<int> picked = countTo(count);
+  for (int &rank : picked)
+    rank = static_cast<int>(std::int64_t{rank} * (sample.size - 1) / std::max(count - 1, 1));
+  sample.worldRanks.resize(count);
   MPI_Group world = MPI_GROUP_NULL;
   PMPI(Comm_group)(MPI_COMM_WORLD, &world);
-  PMPI(Group_translate_ranks)(group, size, countTo(size).data(), world, ranks.data());
+  PMPI(Group_translate_ranks)(group, count, picked.data(), world, sample.worldRanks.data());
   PMPI(Group_free)(&world);
-  return ranks;
+  return sample;
 }
 
 Members worldMembers() { return oneGroup(countTo(sizeOf(MPI_COMM_WORLD)), rankIn(MPI_COMM_WORLD)); }

@@ -32,6 +32,18 @@ Members selfMembers();
 /// MPI_UNDEFINED stands for a process of another job.
 std::vector<int> worldRanksOf(MPI_Group group);
 
+/// Open MPI searches the whole world for each rank that it translates, so a larger group is
+/// sampled, or its members are asked.
+inline constexpr int mostToTranslate = 32;
+
+struct GroupSample {
+  int size = 0;
+  int rank = MPI_UNDEFINED;    ///< This process's.
+  std::vector<int> worldRanks; ///< Of evenly spaced members, from the first to the last.
+};
+
+GroupSample sampleGroup(MPI_Group group, int most = mostToTranslate);
+
 /// A communicator's process topology, in the order of a neighbourhood collective's blocks.
 struct Neighbors {
   std::vector<int> sources; ///< May hold MPI_PROC_NULL.

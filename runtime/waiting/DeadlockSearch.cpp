@@ -100,7 +100,7 @@ bool DeadlockSearch::advance(Clock::time_point now) {
     return true;
   round_.reset();
   nextRound_ = Clock::now() + roundInterval;
-  missedNodes_ = std::ssize(snapshot->hosts) < placement().nodeCount;
+  suspectsAddedWait_ = std::ssize(snapshot->hosts) < placement().nodeCount;
   const Verdict verdict = judge(*snapshot);
   if (verdict.fault)
     failJob(*verdict.fault, thread_, reach_);
@@ -134,8 +134,13 @@ DeadlockSearch::Verdict DeadlockSearch::judge(const Snapshot &snapshot) {
   };
   const Waits waits(snapshot);
   const auto stuck = waits.stuck({.idleThreadsStay = true, .isSettled = hasStayed});
-  if (stuck.empty())
+  if (stuck.empty()) {
+    if (thread_.current.phase == Phase::Added &&
+        thread_.stillMs > millisecondsOf(options().timeout))
+      suspectsAddedWait_ |= std::ranges::count(addedWaitsAmong(waits.stuck({.suspicious = true})),
+                                               addedWaitOf(thread_.current)) != 0;
     return {.searchesOn = mismatch.has_value()};
+  }
 
   if (stuck.size() == suspects_.size()) {
     if (std::ranges::any_of(stuck, [&](const Waiter *waiter) {

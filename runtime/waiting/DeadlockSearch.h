@@ -37,8 +37,9 @@ public:
   /// False once there is nothing more to do.
   bool advance(Clock::time_point now);
 
-  /// Whether some node was silent in the last round.
-  bool missedNodes() const { return missedNodes_; }
+  /// Whether, by the last round, the thread's added wait may be what holds the job up: some node
+  /// was silent, or the wait is in a cycle that no proof covers, as through a rank that polls.
+  bool suspectsAddedWait() const { return suspectsAddedWait_; }
 
 private:
   struct Sighting {
@@ -65,7 +66,7 @@ private:
   std::optional<Incident> mismatch_;
   int rounds_ = 0;
   int confirmations_ = 0;
-  bool missedNodes_ = false;
+  bool suspectsAddedWait_ = false;
 };
 
 /// Whether the calling thread, which polls, looks deadlocked. It waits for the other nodes.

@@ -13,6 +13,8 @@ namespace mpilint::waiting {
 namespace {
 
 constexpr auto searchLease = 1s;
+/// Far more than `slack` ever is.
+constexpr auto longestTurn = 2s;
 
 /// A search costs more in a larger job. Later nodes leave it to the earlier ones, if those wait
 /// too.
@@ -59,6 +61,9 @@ Clock::duration LongWait::slack(Clock::time_point now) const {
 
 void LongWait::advance(Clock::time_point now) {
   NodeControl &control = *live().control;
+  // The clock runs on while a job is suspended or stands in a debugger.
+  if (now - last_ > longestTurn)
+    since_ += now - last_;
   last_ = now;
   thread_.stillMs = millisecondsOf(now - since_);
   thread_.stillCalls = calls_;
@@ -76,6 +81,9 @@ void LongWait::advance(Clock::time_point now) {
   }
   if (control.isEnding())
     return search_.reset();
+  // Then the wait ends though nobody has arrived.
+  if (thread_.current.phase == Phase::Added && control.isReleased(addedWaitOf(thread_.current)))
+    reportedLate_ = false;
 
   if (search_)
     advanceSearch(now);
@@ -126,11 +134,12 @@ void LongWait::advanceSearch(Clock::time_point now) {
   control.searchingUntil = now + searchLease;
   if (search_->advance(now))
     return;
-  // Our own wait must not hang a job for good because the rank that it blocks cannot be heard.
-  if (thread_.current.phase == Phase::Added && reach_ == Reach::Mpi && search_->missedNodes() &&
-      now - since_ > 2 * options().timeout) {
-    writeAll(STDERR_FILENO, "mpi-lint: note: some nodes do not answer, so mpi-lint no longer makes "
-                            "this communicator's collectives wait for all members\n");
+  // Our own wait must not hang a job for good because nothing can be proven.
+  if (thread_.current.phase == Phase::Added && reach_ == Reach::Mpi &&
+      search_->suspectsAddedWait() && now - since_ > 2 * options().timeout) {
+    writeAll(STDERR_FILENO,
+             "mpi-lint: note: its own wait may be holding the job up, so mpi-lint no longer makes "
+             "this communicator's collectives wait for all members\n");
     mpiChannel().releaseEverywhere(addedWaitOf(thread_.current));
   }
   search_.reset();

@@ -31,8 +31,7 @@ private:
   const Reach reach_;
   const Need need_;
   const std::uint64_t calls_;
-  const Clock::time_point since_;
-  Clock::time_point last_, nextUpdate_, nextSearch_;
+  Clock::time_point since_, last_, nextUpdate_, nextSearch_;
   std::optional<DeadlockSearch> search_;
   bool timedOut_ = false;
   bool reportedLate_ = false;

@@ -25,7 +25,10 @@ bool WaitLoop::pauseSlowly() {
       relax();
   }
   const bool yields = crowded || (turns_ > politeTurns && turns_ % 32 == 0);
-  if (yields)
+  // Ranks that are done leave their processors to those that are not, as they may in the library.
+  if (yields && longWait_ != nullptr && thisThread().current.call == Call::Finalize)
+    std::this_thread::sleep_for(100us);
+  else if (yields)
     std::this_thread::yield();
   return (yields || turns_ % eagerTurns == 0) && check();
 }

@@ -98,11 +98,8 @@ bool mustBeEqual(Role role, const Arguments &arguments) {
 void addGroup(Signature &signature, MPI_Group group) {
   if (group == MPI_GROUP_NULL || handleBits(group) == 0)
     return;
-  const std::vector<int> ranks = worldRanksOf(group);
-  const auto self = std::ranges::find(ranks, placement().rank);
-  if (self != ranks.end())
-    signature.requireEqualInGroup(hashOf(ranks), static_cast<int>(self - ranks.begin()),
-                                  static_cast<int>(ranks.size()));
+  if (const GroupSample sample = sampleGroup(group); sample.rank != MPI_UNDEFINED)
+    signature.requireEqualInGroup(hashOf(sample.worldRanks), sample.rank, sample.size);
 }
 
 bool exceeds(std::span<const int> extents, std::int64_t size) {
@@ -115,7 +112,7 @@ bool exceeds(std::span<const int> extents, std::int64_t size) {
 bool isSubgroup(MPI_Group group, const Members &members) {
   if (group == MPI_GROUP_NULL || handleBits(group) == 0)
     return false;
-  std::vector<int> part = worldRanksOf(group);
+  std::vector<int> part = sampleGroup(group).worldRanks;
   std::vector<int> whole = members.worldRanks;
   std::ranges::sort(part);
   std::ranges::sort(whole);

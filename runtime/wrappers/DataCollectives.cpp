@@ -129,10 +129,11 @@ std::optional<Signature> checkArguments(Call call, MPI_Comm handle, DataCall &da
   CallScope scope(intercepted.call, intercepted.caller);
   const auto handle = intercepted.arguments.get<MPI_Comm>(Role::Comm);
   Communicator *comm = findCommunicator(handle);
+  // In any case, since it takes the sizes that the plugin has announced for this call's buffers.
+  const PathId path = capturePath(intercepted.caller);
   // Copies, so that the compiler keeps what it knows of the call.
   if (!comm) [[unlikely]]
     return runUnfollowed(Intercepted(intercepted), scope, handle);
-  const PathId path = capturePath(intercepted.caller);
   if (comm->repeated) {
     CollectiveScope collective(*comm, scope);
     if (Signature *known =

@@ -159,8 +159,9 @@ template <int Handler(const Intercepted &), Call TheCall, bool HasProfilingName>
 [[gnu::always_inline]] inline int interceptOne(const char *symbol, Word *words,
                                                CallWithWords *callWithWords, Caller caller) {
   using enum Call;
-  constexpr std::array commonest = {Send,   Recv,      Isend,     Irecv,    Barrier,  Bcast,
-                                    Reduce, Allreduce, Allgather, Alltoall, Alltoallv};
+  constexpr std::array commonest = {Send,      Recv,     Sendrecv, Iprobe, Isend,
+                                    Irecv,     Barrier,  Bcast,    Reduce, Allreduce,
+                                    Allgather, Alltoall, Alltoallv};
   if constexpr (!HasProfilingName && std::ranges::count(commonest, TheCall) != 0) {
     static constexpr RolePlaces places = placesIn(callInfo(TheCall));
     return intercept<Handler>(TheCall, symbol, &places, words, callWithWords, caller);

@@ -31,8 +31,9 @@ Communicator *twinOf(const Communicator &parent, std::uint64_t number) {
                           communicators().slots);
 }
 
-void followCommunicator(MPI_Comm comm, const CallInfo &info, const Communicator *parent,
+void followCommunicator(MPI_Comm comm, const Arguments &arguments, const Communicator *parent,
                         std::uint64_t number) {
+  const CallInfo &info = arguments.info;
   if (info.family == Family::Dynamic)
     return noteOnce(Notice::OtherJob,
                     parent == nullptr ? info.base == Call::Comm_join : parent->members.rank == 0);
@@ -42,7 +43,10 @@ void followCommunicator(MPI_Comm comm, const CallInfo &info, const Communicator 
   // The handle from MPI_Comm_idup may not be used yet, and this way it is not.
   if (info.family == Family::Duplicate)
     return communicators().followComm(comm, twinOf(*parent, number), true);
-  std::optional<Members> members = findMembers(comm, derivesId);
+  const bool isWithinWorld =
+      derivesId || (info.base == Call::Comm_create_group &&
+                    findCommunicator(arguments.get<MPI_Comm>(Role::Comm)) != nullptr);
+  std::optional<Members> members = findMembers(comm, isWithinWorld);
   if (!members)
     return;
   const CommunicatorId id =
@@ -59,7 +63,7 @@ void followCommunicator(MPI_Comm comm, const CallInfo &info, const Communicator 
 void followNewHandle(const Arguments &arguments, const Communicator *parent, std::uint64_t number) {
   if (arguments.has(Role::NewComm)) {
     if (MPI_Comm comm = *arguments.get<MPI_Comm *>(Role::NewComm); comm != MPI_COMM_NULL)
-      followCommunicator(comm, arguments.info, parent, number);
+      followCommunicator(comm, arguments, parent, number);
   } else if (arguments.has(Role::NewWin) && parent) {
     MPI_Win window = *arguments.get<MPI_Win *>(Role::NewWin);
     errorHandlers().replaceOn(window);

@@ -152,6 +152,8 @@ Handshake shakeHands() {
   try {
     if (const char *text = std::getenv(optionsVariable))
       options = parseOptions(text);
+    // A rank that waited inside the library would not advance its nonblocking reductions.
+    options.barrier |= options.reproducible != Reproducible::Off;
     suppressions = readSuppressions(options.suppressions);
     requireCompatible(options, suppressions);
     // A spawned job inherits the option, but the folder is its parent's.
