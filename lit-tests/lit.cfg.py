@@ -1,6 +1,7 @@
 """The lit suite. README.md describes the substitutions."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -102,6 +103,7 @@ features = {
     f"llvm-{config.llvm_version}": config.clang,
     "sanitizer": config.sanitizers,
     "root": os.geteuid() == 0,
+    "x86-64": platform.machine() == "x86_64",
     "both-mpis": len(config.mpis) == 2,
     "fortran": shutil.which("gfortran"),
     "chromium": shutil.which("chromium"),

@@ -4,6 +4,7 @@
 #include "clang-plugin/instrument/Flow.h"
 #include "clang-plugin/instrument/Hooks.h"
 #include "clang-plugin/instrument/Reach.h"
+#include "clang-plugin/instrument/Sleep.h"
 #include "clang-plugin/instrument/TableBuilder.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
@@ -78,6 +79,17 @@ bool callsWrapper(const CallBase &call) {
   return callee && wrapsLibrary(*callee);
 }
 
+/// A call of MPI, or one that is told its own line in order to report an error or to trace.
+bool isSlow(const CallBase &call) {
+  const auto isOwnLine = [&](const Value *argument) {
+    const auto *number = dyn_cast<ConstantInt>(argument);
+    return number && number->equalsInt(call.getDebugLoc().getLine());
+  };
+  return (callsMpiDirectly(call) && reachWithoutBody(call) != Reach::Nothing) ||
+         (call.getDebugLoc() && any_of(call.args(), isOwnLine) &&
+          any_of(call.args(), [](const Value *argument) { return isa<GlobalVariable>(argument); }));
+}
+
 class Framer {
 public:
   Framer(Function &function, const Survey &survey, MDNode *aliasTag)
@@ -86,10 +98,18 @@ public:
         unwindBlocks_(findUnwindBlocks(errorBlocks_)) {}
 
   /// Returns about how many bytes the function has grown by: 0 if it needs no frame.
-  std::size_t run(TableBuilder &table) {
+  std::size_t run(TableBuilder &table, FrameOptions options) {
+    const std::size_t bytes = addFrame(table);
+    return bytes > 0 && maySleep()
+               ? bytes + letFrameSleep(function_, enters_, options.optimisedAtLink)
+               : bytes;
+  }
+
+private:
+  std::size_t addFrame(TableBuilder &table) {
     SmallVector<BasicBlock *> framed;
     findSites(framed);
-    if (framed.empty())
+    if (framed.empty() || isAlias())
       return 0;
     dominators_.recalculate(function_);
     if (callsOnlyOnSidePaths(framed))
@@ -108,7 +128,29 @@ public:
     return bytesPerFrame + (bytesPerSite * sites_.size());
   }
 
-private:
+  /// It only hands its arguments on, as the public names of many libraries do. A frame would make
+  /// it several times as large, and tell nothing that its caller's and its callee's do not.
+  [[nodiscard]] bool isAlias() const {
+    const auto *call = dyn_cast<CallInst>(sites_.front().call);
+    return call && call->isTailCall() && function_.getInstructionCount() == 2 &&
+           !function_.arg_empty() && equal(call->args(), make_pointer_range(function_.args())) &&
+           calleeOf(*call) && !callsMpiDirectly(*call) && !function_.hasAddressTaken() &&
+           !survey_.collective.contains(function_.getSubprogram()) && !module_.getFunction("main");
+  }
+
+  /// The test costs size, so it is left out where the frame is sure to be entered seldom. A
+  /// function that resumes must stay awake to drop the frames of its callees.
+  [[nodiscard]] bool maySleep() const {
+    const auto isSeldom = [&](const CallInst *enter) {
+      const BasicBlock *block = enter->getParent();
+      return errorBlocks_.contains(block) || any_of(sites_, [&](const Site &site) {
+               return site.call->getParent() == block && isSlow(*site.call);
+             });
+    };
+    return !resumes_ && !all_of(enters_, isSeldom) && function_.getName() != "main" &&
+           !function_.getSection().starts_with(".text.startup");
+  }
+
   [[nodiscard]] Need needOf(const CallBase &call) const {
     const bool onErrorPath = errorBlocks_.contains(call.getParent());
     if (call.isMustTailCall() || isa<CallBrInst>(call))
@@ -182,6 +224,7 @@ private:
     Function &callee = declareHook(module_, hook);
     frame_ = builder.CreateCall(&callee, {builder.getInt32(id), stackTop(builder)});
     frame_->setCallingConv(callee.getCallingConv());
+    enters_.push_back(frame_);
   }
 
   /// As late as possible, so that a fast path without calls pays nothing, but not inside a loop.
@@ -308,6 +351,7 @@ private:
     IRBuilder<> builder(&before);
     builder.SetCurrentDebugLocation(nowhere());
     builder.CreateCall(&declareHook(module_, Hook::Resume), {frame_});
+    resumes_ = true;
   }
 
   void tellBufferSizes(CallBase &call) {
@@ -343,6 +387,8 @@ private:
   BasicBlock *start_ = nullptr; ///< The frame lives in the blocks that this one dominates.
   SmallVector<Edge> exits_;
   CallInst *frame_ = nullptr;
+  SmallVector<CallInst *> enters_;
+  bool resumes_ = false;
   bool wide_ = false;
 };
 
@@ -360,12 +406,13 @@ std::size_t addFrames(Module &module, const Survey &survey, FrameOptions options
   for (Function &function : module) {
     if (!canHaveFrame(function, options) || survey.inert.contains(function.getSubprogram()))
       continue;
-    const std::size_t growth = Framer(function, survey, aliasTag).run(table);
+    const std::size_t growth = Framer(function, survey, aliasTag).run(table, options);
     bytes += growth;
     // Frames are told apart by their stack addresses, so two must never share one function.
     if (growth > 0 && options.optimisedAtLink)
       function.addFnAttr(Attribute::NoInline);
   }
+  bytes += letCountsSleep(module);
   defineHooks(module);
   return bytes + table.emit(module);
 }

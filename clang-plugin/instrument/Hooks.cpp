@@ -16,12 +16,20 @@ struct HookInfo {
   StringLiteral name;
   StringLiteral types;
 };
-constexpr HookInfo hookTable[] = {{"__mpilint_enter", "pip"},     {"__mpilint_enter_saving", "pip"},
-                                  {"__mpilint_resume", "vp"},     {"__mpilint_branch", "vii"},
-                                  {"__mpilint_buffers", "vii"},   {"__mpilint_guard", "vppiill"},
-                                  {"__mpilint_join", "vpi"},      {"__mpilint_mark", "vp"},
-                                  {"__mpilint_ask", "vp"},        {"__mpilint_answer", "vpill"},
-                                  {"__mpilint_fetch", "vppp"},    {"__mpilint_colour_test", "vl"},
+constexpr HookInfo hookTable[] = {{"__mpilint_enter", "pip"},
+                                  {"__mpilint_enter_saving", "pip"},
+                                  {"__mpilint_resume", "vp"},
+                                  {"__mpilint_branch", "vii"},
+                                  {"__mpilint_buffers", "vii"},
+                                  {"__mpilint_enter_or_sleep", "ppp"},
+                                  {"__mpilint_branch_or_sleep", "vpi"},
+                                  {"__mpilint_guard", "vppiill"},
+                                  {"__mpilint_join", "vpi"},
+                                  {"__mpilint_mark", "vp"},
+                                  {"__mpilint_ask", "vp"},
+                                  {"__mpilint_answer", "vpill"},
+                                  {"__mpilint_fetch", "vppp"},
+                                  {"__mpilint_colour_test", "vl"},
                                   {"__mpilint_colour_known", "v"}};
 
 FunctionType *typeOf(const HookInfo &hook, LLVMContext &context) {
@@ -78,8 +86,10 @@ void define(Function &hook) {
   if (enters)
     arguments.push_back(stackTop(builder));
   const SmallVector<Type *> types(map_range(arguments, std::mem_fn(&Value::getType)));
-  Function &runtime = runtimeFunction(module, enters ? "mpilint_enter" : hook.getName().ltrim('_'),
-                                      FunctionType::get(hook.getReturnType(), types, false));
+  StringRef name = hook.getName().ltrim('_');
+  name.consume_back("_saving");
+  Function &runtime =
+      runtimeFunction(module, name, FunctionType::get(hook.getReturnType(), types, false));
   BasicBlock *present = BasicBlock::Create(context, "", &hook);
   BasicBlock *absent = BasicBlock::Create(context, "", &hook);
   builder.CreateCondBr(builder.CreateIsNotNull(&runtime), present, absent);
@@ -90,6 +100,8 @@ void define(Function &hook) {
   builder.CreateRet(enters ? call : nullptr);
 
   builder.SetInsertPoint(absent);
+  if (name.ends_with("_or_sleep"))
+    builder.CreateStore(builder.getInt32(SleepState::asleep), hook.getArg(0));
   builder.CreateRet(enters ? scratchLine(builder, module, hook.getArg(1)) : nullptr);
 }
 
@@ -121,9 +133,10 @@ Function &declareHook(Module &module, Hook hook) {
   Function *function = Function::Create(typeOf(info, module.getContext()),
                                         GlobalValue::ExternalLinkage, name, module);
   if (const Triple target(module.getTargetTriple());
-      hook == Hook::EnterSaving && (target.getArch() == Triple::x86_64 || target.isAArch64()))
+      is_contained({Hook::EnterSaving, Hook::EnterOrSleep, Hook::BranchOrSleep}, hook) &&
+      (target.getArch() == Triple::x86_64 || target.isAArch64()))
     function->setCallingConv(CallingConv::PreserveMost);
-  if (hook >= Hook::Guard)
+  if (hook >= Hook::EnterOrSleep)
     function->setOnlyAccessesInaccessibleMemOrArgMem();
   else
     function->setOnlyAccessesInaccessibleMemory();

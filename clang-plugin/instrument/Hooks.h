@@ -18,6 +18,9 @@ enum class Hook : std::uint8_t {
   Resume,
   Branch,
   Buffers,
+  // From here on they are handed memory.
+  EnterOrSleep,
+  BranchOrSleep,
   // Those of <mpilint/Guards.h>.
   Guard,
   Join,

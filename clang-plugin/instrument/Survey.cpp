@@ -6,6 +6,7 @@
 #include "clang-plugin/instrument/Hooks.h"
 #include "clang-plugin/instrument/Influence.h"
 #include "clang-plugin/instrument/Reach.h"
+#include "clang-plugin/instrument/Sleep.h"
 #include "clang-plugin/project/Names.h"
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -261,6 +262,8 @@ private:
     const unsigned index = indexOf(branch);
     if (argumentChoices_.contains(&branch))
       routine_.branches[index].flags |= Branch::ChoosesArgument;
+    else if (guarded_.lookup(&branch) < Reach::Likely)
+      routine_.branches[index].flags |= Branch::MaySleep;
     routine_.branches[index].flags |= unsigned{flagReadBy(*conditionOf(branch))}
                                       << Branch::tagShift;
     count(branch, index, branch, conditionOf(branch));
@@ -272,8 +275,9 @@ private:
       const unsigned tag = flagSetByArm(*arm);
       if (tag == 0 || flow_.isErrorBlock(*arm))
         continue;
-      routine_.branches.push_back(
-          {branch.getDebugLoc().getLine(), Branch::SetsFlag | (tag << Branch::tagShift), {}});
+      routine_.branches.push_back({branch.getDebugLoc().getLine(),
+                                   Branch::SetsFlag | Branch::MaySleep | (tag << Branch::tagShift),
+                                   {}});
       count(branch, routine_.branches.size() - 1, *arm->getFirstInsertionPt(),
             ConstantInt::getTrue(branch.getContext()));
     }
@@ -291,9 +295,11 @@ private:
     routine_.branches[index].flags |= Branch::Counted;
     IRBuilder<> builder(&before);
     builder.SetCurrentDebugLocation(branch.getDebugLoc());
-    builder.CreateCall(&declareHook(*function_.getParent(), Hook::Branch),
-                       {builder.getInt32(routine_.firstBranch + index),
-                        builder.CreateZExtOrTrunc(outcome, builder.getInt32Ty())});
+    CallInst *call = builder.CreateCall(&declareHook(*function_.getParent(), Hook::Branch),
+                                        {builder.getInt32(routine_.firstBranch + index),
+                                         builder.CreateZExtOrTrunc(outcome, builder.getInt32Ty())});
+    if (routine_.branches[index].flags & Branch::MaySleep)
+      allowSleep(*call);
   }
 
   Function &function_;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 
 namespace mpilint::paths {
 
@@ -37,14 +36,33 @@ std::vector<std::uint64_t> callersOf(CallerNode end, ByteView nodes) {
   return callers;
 }
 
-RawPath livePath(const ThreadFrames &frames) {
-  RawPath path;
-  for (const FrameSlot &slot : frames.slots | std::views::take(frames.depth)) {
-    const FrameWord word = slot.word;
-    if (word.site == FrameWord::returned)
-      break;
-    path.frames.push_back(word);
+std::vector<FrameSlot> mergeFrames(std::span<const FrameSlot> awake,
+                                   std::span<const FrameSlot> sleeping) {
+  std::vector<FrameSlot> all(awake.begin(), awake.end());
+  if (sleeping.empty())
+    return all;
+  for (const FrameSlot &found : sleeping) {
+    // An exception has left those, and only a function that is awake would have dropped them.
+    std::erase_if(all, [&](const FrameSlot &slot) {
+      return slot.stackTop > found.stackBottom && slot.stackBottom < found.stackTop;
+    });
+    all.insert(std::ranges::find_if(
+                   all, [&](const FrameSlot &slot) { return slot.stackTop < found.stackTop; }),
+               found);
   }
+  all.resize(std::min<std::size_t>(all.size(), ThreadFrames::capacity));
+  for (std::size_t i = 1; i < all.size(); ++i)
+    all[i].word.detached = all[i - 1].stackBottom != all[i].stackTop ? 1 : 0;
+  return all;
+}
+
+RawPath livePath(const ThreadFrames &frames, std::span<const FrameSlot> sleeping) {
+  const auto *end = frames.slots.data() + std::min(frames.depth, ThreadFrames::capacity);
+  end = std::find_if(frames.slots.data(), end,
+                     [](const FrameSlot &slot) { return slot.word.site == FrameWord::returned; });
+  RawPath path;
+  for (const FrameSlot &slot : mergeFrames({frames.slots.data(), end}, sleeping))
+    path.frames.push_back(slot.wordInPath());
   return path;
 }
 

@@ -25,8 +25,11 @@ struct RawPath {
 std::optional<RawPath> findPath(const RankPaths &paths, PathId path);
 /// The callers of the path that ends at that node of a Callers chunk, innermost first.
 std::vector<std::uint64_t> callersOf(CallerNode end, ByteView nodes);
+/// The live frames of an array and those that were found asleep on the stack, outermost first.
+std::vector<FrameSlot> mergeFrames(std::span<const FrameSlot> awake,
+                                   std::span<const FrameSlot> sleeping);
 /// Where the thread is now, inside MPI or not.
-RawPath livePath(const ThreadFrames &frames);
+RawPath livePath(const ThreadFrames &frames, std::span<const FrameSlot> sleeping = {});
 
 struct SourceFrame {
   std::string function;

@@ -44,8 +44,7 @@ private:
     case ChunkKind::Unused:
       return;
     case ChunkKind::Thread:
-      thread_ = chunk.bytes;
-      return put(chunk.kind, chunk.bytes);
+      return packThread(chunk.bytes);
     case ChunkKind::History:
       return packHistory(chunk.bytes);
     case ChunkKind::Requests:
@@ -84,6 +83,14 @@ private:
       if (isUsed(element))
         put(chunk.kind, bytesOf(element));
     });
+  }
+
+  void packThread(ByteView bytes) {
+    thread_ = bytes;
+    const std::size_t sleeping =
+        full_ ? load<std::uint32_t>(bytes, offsetof(ThreadRecord, sleepingCount)) : 0;
+    put(ChunkKind::Thread,
+        slice(bytes, 0, offsetof(ThreadRecord, sleeping) + (sleeping * sizeof(FrameSlot))));
   }
 
   std::uint64_t collectivesNow() const {

@@ -192,6 +192,10 @@ struct ThreadRecord {
   std::uint64_t stackCalls = 0; ///< The stack is current if this equals `calls`.
   std::uint32_t stackDepth = 0;
   std::array<std::uint64_t, stackCapacity> stack{}; ///< Return addresses, innermost first.
+  std::uint32_t sleepingCount = 0;
+  /// The innermost frames of that stack which the frame array lacks. An image has only those in
+  /// use.
+  std::array<FrameSlot, 16> sleeping{};
 };
 
 struct HistoryEntry {

@@ -27,9 +27,16 @@ struct PathDigest {
 };
 
 struct FrameSlot {
+  /// In `word.detached`: nobody has yet looked for sleeping frames before this one.
+  static constexpr std::uint16_t unsearched = 2;
+
   FrameWord word;
   std::uint64_t stackTop = 0; ///< The function's part of the stack, which tells dead frames.
   std::uint64_t stackBottom = 0;
+
+  [[nodiscard]] FrameWord wordInPath() const {
+    return {word.site, static_cast<std::uint16_t>(word.detached & ~unsearched), word.function};
+  }
 };
 
 struct BranchCount {
@@ -44,11 +51,22 @@ struct BranchCount {
 /// What a thread has done so far. Comparing two ranks' trails shows where they parted.
 struct Trail {
   static constexpr unsigned ways = 4;
+  /// In `entries`, which wrap just below it: a function or branch with such an ID has slept.
+  static constexpr std::uint8_t lost = UINT8_MAX;
 
   std::uint32_t tick = 0;             ///< Counts branch evaluations.
   std::uint32_t tickAtCollective = 0; ///< When the last collective with equal paths was agreed.
   std::array<std::uint8_t, 4096> entries{}; ///< Calls of each function, by ID; wraps.
   std::array<BranchCount, 512> branches{};  ///< A cache with `ways` ways.
+
+  void countEntry(FunctionId function) {
+    if (std::uint8_t &count = entries[function % entries.size()]; count != lost)
+      count = count == lost - 1 ? 0 : count + 1;
+  }
+  void lose(std::uint32_t id) { entries[id % entries.size()] = lost; }
+  [[nodiscard]] bool hasLost(std::uint32_t id) const {
+    return entries[id % entries.size()] == lost;
+  }
 };
 
 /// One per thread. It must start on a page boundary of the node file; see `shareThreadFrames`.

@@ -2,11 +2,12 @@
 // addresses. From the same call with the same stack pointer, the caller's return address lies in
 // the same word again, and if that matches so does the next. So comparing those words proves that
 // the whole stack is the same. A frame whose size varies adds the word that holds its frame
-// pointer.
+// pointer, and a sleeping function adds its frame word.
 #include "runtime/recorder/Callers.h"
 
 #include "runtime/base/Hash.h"
 #include "runtime/recorder/Python.h"
+#include "runtime/recorder/Sleep.h"
 #include "runtime/recorder/Unwind.h"
 
 #include <cerrno>
@@ -31,7 +32,8 @@ struct KnownStack {
   std::uint64_t key;
   std::uint64_t hash;
   std::uint32_t firstGuard;
-  std::uint32_t guardCount;
+  std::uint16_t guardCount;
+  bool hasSleepers;
 };
 
 /// Stacks that begin alike form a tree: where one fails a guard, the value that is there instead
@@ -65,9 +67,9 @@ struct Trace {
   std::array<UnwoundFrame, mostFrames> frames;
   std::size_t first = 0; ///< The frame that called MPI.
   std::size_t end = 0;
+  std::size_t count;
 
-  Trace(Caller caller, bool endsAtInterpreter) {
-    const std::size_t count = unwindSafely(frames);
+  Trace(Caller caller, bool endsAtInterpreter) : count(unwindSafely(frames)) {
     while (first < count && frames[first].stackPointer != caller.stackTop)
       ++first;
     // A return address that is not where `call` puts it belongs to a signal.
@@ -88,6 +90,13 @@ struct Trace {
       if (wordAt(word) == value)
         return word;
     return 0;
+  }
+
+  template <class Visit> void forEachSleepingFrame(Visit visit) const {
+    for (std::size_t frame = first; frame < end && frame + 1 < count; ++frame)
+      if (const std::optional<SleepingFrame> found = findSleepingFrame(
+              frames[frame].address, frames[frame].stackPointer, frames[frame + 1].stackPointer))
+        visit(*found);
   }
 
   /// In the order in which each makes the next safe to read.
@@ -127,23 +136,32 @@ void makeStackCache() {
   errno = savedError;
 }
 
-[[gnu::noinline]] std::uint64_t learnStack(Caller caller, bool endsAtInterpreter,
-                                           std::uint64_t key) {
+[[gnu::noinline]] CallersHash learnStack(Caller caller, bool endsAtInterpreter, std::uint64_t key) {
   const Trace trace(caller, endsAtInterpreter);
-  std::uint64_t hash = caller.returnAddress;
+  CallersHash hash{caller.returnAddress};
   for (std::size_t frame = trace.first; frame < trace.end; ++frame)
-    hash = mix(hash, trace.frames[frame].address);
+    hash.value = mix(hash.value, trace.frames[frame].address);
+  std::array<Guard, 3 * stackCapacity> guards;
+  Guard *end = trace.writeGuards(guards.data());
+  trace.forEachSleepingFrame([&](const SleepingFrame &frame) {
+    // It has led to MPI after all, so its next calls belong in the array.
+    frame.wake();
+    *end++ = {frame.wordAddress, wordAt(frame.wordAddress)};
+    hash = {mix(hash.value, end[-1].value), true};
+  });
+
   if (stackCache == nullptr)
     makeStackCache();
   if (StackCache *known = stackCache) {
     if (known->stackCount == known->capacity ||
-        known->guardCount + 2 * stackCapacity > known->guards.size()) {
+        known->guardCount + guards.size() > known->guards.size()) {
       known->index = {};
       known->stackCount = known->guardCount = 0;
     }
-    Guard *guards = &known->guards[known->guardCount];
-    const auto count = static_cast<std::uint32_t>(trace.writeGuards(guards) - guards);
-    known->stacks[known->stackCount++] = {key, hash, known->guardCount, count};
+    const auto count = static_cast<std::uint16_t>(end - guards.data());
+    std::copy_n(guards.data(), count, &known->guards[known->guardCount]);
+    known->stacks[known->stackCount++] = {key, hash.value, known->guardCount, count,
+                                          hash.hasSleepers};
     known->guardCount += count;
     known->placeOf(key) = known->stackCount;
   }
@@ -161,11 +179,20 @@ std::size_t unwindCallers(Caller caller, bool endsAtInterpreter,
   return std::max<std::size_t>(trace.end - trace.first, 1);
 }
 
-[[gnu::noinline]] std::uint64_t hashCallers(Caller caller, bool endsAtInterpreter) {
+std::vector<FrameSlot> findSleepingCallers(Caller caller, bool endsAtInterpreter) {
+  std::vector<FrameSlot> slots;
+  Trace(caller, endsAtInterpreter).forEachSleepingFrame([&](const SleepingFrame &frame) {
+    slots.push_back(frame.slot);
+  });
+  return slots;
+}
+
+[[gnu::noinline]] CallersHash hashCallers(Caller caller, bool endsAtInterpreter,
+                                          std::uint64_t arrayHash) {
   // Asking for it makes this function save the program's frame pointer, if no other has.
   const auto ownFrame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  std::uint64_t key =
-      mix(caller.returnAddress + (endsAtInterpreter ? 1 : 0), caller.stackTop ^ ownFrame << 32);
+  std::uint64_t key = mix(caller.returnAddress + arrayHash + (endsAtInterpreter ? 1 : 0),
+                          caller.stackTop ^ ownFrame << 32);
   for (StackCache *known = stackCache; known != nullptr;) {
     const std::uint16_t entry = known->placeOf(key);
     if (entry == 0)
@@ -176,10 +203,10 @@ std::size_t unwindCallers(Caller caller, bool endsAtInterpreter,
     while (guard != end && wordAt(guard->address) == guard->value)
       ++guard;
     if (guard == end) [[likely]]
-      return stack.hash;
+      return {stack.hash, stack.hasSleepers};
     key = mix(key + guard->address, wordAt(guard->address));
   }
-  const std::uint64_t hash = learnStack(caller, endsAtInterpreter, key);
+  const CallersHash hash = learnStack(caller, endsAtInterpreter, key);
   asm volatile(""); // A tail call would give up that frame.
   return hash;
 }
@@ -191,7 +218,9 @@ std::size_t unwindCallers(Caller caller, bool, std::span<std::uint64_t, stackCap
   return 1;
 }
 
-std::uint64_t hashCallers(Caller caller, bool) { return caller.returnAddress; }
+std::vector<FrameSlot> findSleepingCallers(Caller, bool) { return {}; }
+
+CallersHash hashCallers(Caller caller, bool, std::uint64_t) { return {caller.returnAddress}; }
 
 #endif
 

@@ -1,9 +1,11 @@
 // Captures the calling thread's path at an MPI call, and logs each distinct path once.
+#include "runtime/paths/Decode.h"
 #include "runtime/recorder/CallerLog.h"
 #include "runtime/recorder/Callers.h"
 #include "runtime/recorder/FrameArray.h"
 #include "runtime/recorder/LiveRecord.h"
 #include "runtime/recorder/Python.h"
+#include "runtime/recorder/Sleep.h"
 
 #include "runtime/recorder/Capture.h"
 
@@ -55,6 +57,7 @@ struct Sighting {
   std::uint64_t framesHash = 0;
   bool complete = false; ///< The frame array reaches up to the MPI call.
   bool inScript = false;
+  bool hasSleepers = false; ///< The stack has frames that `slots` lacks.
 };
 
 /// The multiplication is off the chain that links one frame to the next.
@@ -100,7 +103,7 @@ void log(RankPaths &paths, PathId path, const Sighting &seen,
   paths.log[used++] = seen.complete ? 0 : seen.caller.returnAddress;
   paths.log[used++] = seen.slots.size();
   for (const FrameSlot &slot : seen.slots)
-    paths.log[used++] = std::bit_cast<std::uint64_t>(slot.word);
+    paths.log[used++] = std::bit_cast<std::uint64_t>(slot.wordInPath());
   std::atomic_ref(paths.logUsed).store(used, std::memory_order_release);
 }
 
@@ -116,12 +119,27 @@ std::size_t findCallers(const Sighting &seen, std::span<std::uint64_t, stackCapa
   return seen.inScript ? addPythonFrames(callers, count, 0) : count;
 }
 
-[[gnu::noinline]] PathId identify(const Sighting &seen, CacheEntry &entry, std::uint64_t key) {
+bool endsInMpi(Slots slots) { return !slots.empty() && callsMpi(slots.back().word.site); }
+
+/// Makes it what it would have been with all functions awake, since they sleep on only some ranks.
+void addSleepers(Sighting &seen, std::vector<FrameSlot> &storage) {
+  storage = mergeFrames(seen.slots, findSleepingCallers(seen.caller, seen.inScript));
+  seen.slots = storage;
+  seen.complete = endsInMpi(seen.slots);
+  seen.framesHash = 0;
+  for (const FrameSlot &slot : seen.slots)
+    seen.framesHash = extend(seen.framesHash, slot.word);
+}
+
+[[gnu::noinline]] PathId identify(Sighting seen, CacheEntry &entry, std::uint64_t key) {
   std::unique_lock lock(logLock);
   const auto known = logged().byKey.find(key);
   PathId path = known != logged().byKey.end() ? known->second : 0;
   if (path == 0) {
     lock.unlock();
+    std::vector<FrameSlot> merged;
+    if (seen.hasSleepers)
+      addSleepers(seen, merged);
     std::array<std::uint64_t, stackCapacity> addresses;
     const std::span callers(addresses.data(), findCallers(seen, addresses));
     lock.lock();
@@ -137,19 +155,32 @@ std::size_t findCallers(const Sighting &seen, std::span<std::uint64_t, stackCapa
   return path;
 }
 
-Slots liveSlots(std::uintptr_t stackTop) {
+/// Nothing on a stack whose frames are not recorded.
+std::optional<Slots> liveSlots(std::uintptr_t stackTop) {
   if (!frameThread.ownsStack(stackTop))
-    return {};
+    return std::nullopt;
   const ThreadFrames &frames = *frameThread.frames;
   const Slots slots(frames.slots.data(), liveDepth(frames, stackTop));
-  return !slots.empty() && isCarvedFrom(slots.back(), stackTop) ? Slots() : slots;
+  return !slots.empty() && isCarvedFrom(slots.back(), stackTop) ? std::nullopt
+                                                                : std::optional(slots);
+}
+
+/// What lies before a frame stays as it is while that frame lives, so one search is enough.
+void markSearched(Slots slots) {
+  for (FrameSlot &slot : std::span(frameThread.frames->slots).first(slots.size()))
+    slot.word.detached &= ~FrameSlot::unsearched;
 }
 
 } // namespace
 
 PathId capturePath(Caller caller) {
-  Slots slots = liveSlots(caller.stackTop);
+  ++frameThread.captures;
+  if (frameThread.sleepersNoted != sleeperCount.load(std::memory_order_relaxed)) [[unlikely]]
+    noteLostCounts();
+  const std::optional<Slots> recorded = liveSlots(caller.stackTop);
+  Slots slots = recorded.value_or(Slots());
   std::uint64_t hash = 0;
+  unsigned gaps = 0;
   for (const FrameSlot &slot : slots) {
     // Frames above one that has returned were left by an exception that we did not see caught.
     if (slot.word.site == FrameWord::returned) [[unlikely]] {
@@ -157,24 +188,34 @@ PathId capturePath(Caller caller) {
       break;
     }
     hash = extend(hash, slot.word);
+    gaps |= slot.word.detached;
   }
-  const bool complete = !slots.empty() && callsMpi(slots.back().word.site);
+  const bool complete = endsInMpi(slots);
   const BufferSizes announced = std::exchange(frameThread.announced, {});
   frameThread.buffers = complete ? announced : BufferSizes{};
 
-  frameThread.pathHasFrames = !slots.empty();
-  frameThread.pathIsNew = false;
-
   const std::uint64_t script = hasPython ? hashPythonFrames() : 0;
   std::uint64_t callers = complete ? 0 : caller.returnAddress;
-  if (!complete && unwoundArea.load(std::memory_order_relaxed) != nullptr)
-    callers = hashCallers(caller, script != 0);
+  bool hasSleepers = false;
+  const bool isUnsearched = (gaps & FrameSlot::unsearched) != 0;
+  if (complete ? isUnsearched
+               : unwoundArea.load(std::memory_order_relaxed) != nullptr || anyHasSlept()) {
+    const CallersHash found = hashCallers(caller, script != 0, hash);
+    hasSleepers = found.hasSleepers && recorded;
+    if (hasSleepers || !complete)
+      callers = found.value;
+    if (isUnsearched && !hasSleepers)
+      markSearched(slots);
+  }
+  frameThread.pathHasFrames = !slots.empty() || hasSleepers;
+  frameThread.pathIsNew = false;
+
   const std::uint64_t key = extend(hash, callers + script);
   CacheEntry &entry = cache[key >> (64 - cacheBits)];
   const PathId path = entry.path.load(std::memory_order_relaxed);
   if ((entry.check.load(std::memory_order_relaxed) ^ path) == key && path != 0) [[likely]]
     return path;
-  return identify({caller, slots, hash, complete, script != 0}, entry, key);
+  return identify({caller, slots, hash, complete, script != 0, hasSleepers}, entry, key);
 }
 
 PathId idOfPath(std::span<const FrameWord> frames) {

@@ -1,6 +1,8 @@
 // Keeps each thread's frame array and trail: the functions that instrumented code calls.
 #include "runtime/recorder/FrameArray.h"
 
+#include "runtime/recorder/Sleep.h"
+
 #include <cerrno>
 #include <cstring>
 #include <pthread.h>
@@ -96,13 +98,16 @@ pthread_key_t makeExitKey() {
 [[gnu::always_inline]] inline FrameWord *push(FunctionId function, std::uintptr_t stackTop,
                                               std::uintptr_t stackBottom) {
   ThreadFrames &frames = *frameThread.frames;
-  ++frames.trail.entries[function % frames.trail.entries.size()];
+  frames.trail.countEntry(function);
   const unsigned depth = liveDepth(frames, stackTop);
   std::uint16_t detached = 0;
-  if (depth > 0 && frames.slots[depth - 1].stackBottom != stackTop) {
-    if (isCarvedFrom(frames.slots[depth - 1], stackTop))
+  const std::uintptr_t gap = (depth > 0 ? frames.slots[depth - 1].stackBottom : 0) - stackTop;
+  if (gap != 0) {
+    if (depth > 0 && isCarvedFrom(frames.slots[depth - 1], stackTop))
       return scratchFrame(stackTop);
-    detached = 1;
+    detached = depth > 0 ? 1 : 0;
+    if (gap >= SleepState::leastStackBytes && anyHasSlept())
+      detached |= FrameSlot::unsearched;
   }
   if (depth == ThreadFrames::capacity) [[unlikely]]
     return scratchFrame(stackTop);
@@ -120,18 +125,45 @@ pthread_key_t makeExitKey() {
                                          : scratchFrame(stackTop);
 }
 
-BranchCount &counterOf(Trail &trail, BranchId branch) {
+[[gnu::always_inline]] inline FrameWord *enter(FunctionId function, std::uintptr_t stackTop,
+                                               std::uintptr_t stackBottom) {
+  if (!frameThread.ownsStack(stackTop)) [[unlikely]]
+    return enterSlowly(function, stackTop, stackBottom);
+  return push(function, stackTop, stackBottom);
+}
+
+[[gnu::noinline, gnu::cold]] FrameWord *enterAndSleep(SleepState &function, std::uintptr_t stackTop,
+                                                      std::uintptr_t stackBottom) {
+  // The function has called its hook from there.
+  putToSleep(function, reinterpret_cast<const std::uintptr_t *>(stackBottom)[-1]);
+  return enter(function.id, stackTop, stackBottom);
+}
+
+/// Null for a branch that has slept: a copy of it in another unit would count only some outcomes.
+BranchCount *counterOf(Trail &trail, BranchId branch, bool maySleep) {
   const std::size_t sets = trail.branches.size() / Trail::ways;
   BranchCount *set = &trail.branches[branch % sets * Trail::ways];
   BranchCount *oldest = set;
   for (BranchCount *way = set; way != set + Trail::ways; ++way) {
     if (way->branch == branch)
-      return *way;
+      return way;
     if (trail.tick - way->tick > trail.tick - oldest->tick)
       oldest = way;
   }
+  if (maySleep && trail.hasLost(branch))
+    return nullptr;
   *oldest = {.branch = branch, .partial = oldest->branch != 0};
-  return *oldest;
+  return oldest;
+}
+
+void countOutcome(BranchId branch, std::uint32_t way, bool maySleep) {
+  Trail *trail = makeThreadTrail();
+  if (BranchCount *counter = trail != nullptr ? counterOf(*trail, branch, maySleep) : nullptr) {
+    counter->tick = ++trail->tick;
+    counter->last = way;
+    counter->sum += counter->last;
+    ++counter->evaluations;
+  }
 }
 
 } // namespace
@@ -152,6 +184,12 @@ void unshareThreadFrames() {
     isShared = !mapOverArray(mapPrivately(frameThread.frames), sizeof(ThreadFrames));
 }
 
+Trail *makeThreadTrail() {
+  if (!frameThread.tried) [[unlikely]]
+    makeArray();
+  return threadTrail();
+}
+
 Trail *threadTrail() {
   return frameThread.frames != nullptr ? &frameThread.frames->trail : nullptr;
 }
@@ -162,9 +200,14 @@ using namespace mpilint;
 using namespace mpilint::recorder;
 
 FrameWord *mpilint_enter(FunctionId function, std::uintptr_t stackTop, std::uintptr_t stackBottom) {
-  if (!frameThread.ownsStack(stackTop)) [[unlikely]]
-    return enterSlowly(function, stackTop, stackBottom);
-  return push(function, stackTop, stackBottom);
+  return enter(function, stackTop, stackBottom);
+}
+
+FrameWord *mpilint_enter_or_sleep(SleepState *function, std::uintptr_t stackTop,
+                                  std::uintptr_t stackBottom) {
+  if (isDueToSleep(*function, frameThread.captures)) [[unlikely]]
+    return enterAndSleep(*function, stackTop, stackBottom);
+  return enter(function->id, stackTop, stackBottom);
 }
 
 void mpilint_resume(FrameWord *frame) {
@@ -177,16 +220,12 @@ void mpilint_resume(FrameWord *frame) {
     frames->depth = (offset / sizeof(FrameSlot)) + 1;
 }
 
-void mpilint_branch(BranchId branch, std::uint32_t way) {
-  if (!frameThread.tried) [[unlikely]]
-    makeArray();
-  if (Trail *trail = threadTrail()) {
-    BranchCount &counter = counterOf(*trail, branch);
-    counter.tick = ++trail->tick;
-    counter.last = way;
-    counter.sum += counter.last;
-    ++counter.evaluations;
-  }
+void mpilint_branch(BranchId branch, std::uint32_t way) { countOutcome(branch, way, false); }
+
+void mpilint_branch_or_sleep(SleepState *branch, std::uint32_t way) {
+  if (isDueToSleep(*branch, frameThread.captures)) [[unlikely]]
+    putToSleep(*branch, 0);
+  countOutcome(branch->id, way, true);
 }
 
 void mpilint_buffers(std::uint32_t send, std::uint32_t receive) {

@@ -11,10 +11,12 @@ namespace mpilint::recorder {
 struct FrameThread {
   ThreadFrames *frames = nullptr;
   std::uintptr_t stackLow = 0;
-  std::uintptr_t stackSize = 0; ///< 0 while the thread has no array.
-  bool tried = false;           ///< To make the array.
-  bool pathHasFrames = false;   ///< The last one captured has some of the plugin's.
-  bool pathIsNew = false;       ///< The rank had never taken it before.
+  std::uintptr_t stackSize = 0;    ///< 0 while the thread has no array.
+  bool tried = false;              ///< To make the array.
+  bool pathHasFrames = false;      ///< The last one captured has some of the plugin's.
+  bool pathIsNew = false;          ///< The rank had never taken it before.
+  std::uint32_t captures = 0;      ///< Of paths; wraps.
+  std::uint32_t sleepersNoted = 0; ///< In its trail.
   BufferSizes announced;
   BufferSizes buffers;
 
@@ -49,6 +51,9 @@ inline unsigned liveDepth(const ThreadFrames &frames, std::uintptr_t stackTop) {
 inline bool isCarvedFrom(const FrameSlot &slot, std::uintptr_t stackTop) {
   return stackTop > slot.stackBottom;
 }
+
+/// Makes the array if need be; null if that fails.
+Trail *makeThreadTrail();
 
 /// What `capturePath` gives for a path that ends in an instrumented call of MPI.
 PathId idOfPath(std::span<const FrameWord> frames);

@@ -7,10 +7,10 @@
 #include "runtime/paths/PythonLayout.h"
 #include "runtime/paths/SiteTables.h"
 #include "runtime/recorder/FrameArray.h"
+#include "runtime/recorder/Unwind.h"
 
 #include <bitset>
 #include <unistd.h>
-#include <unwind.h>
 
 namespace mpilint::recorder {
 namespace {
@@ -85,11 +85,6 @@ bool followsIndirectCall(std::uint64_t returnAddress) {
   std::array<std::uint8_t, 6> code{};
   return readMemory(getpid(), returnAddress - code.size(), code.data(), code.size()) &&
          code[1] != 0xe8 && (code[0] != 0xff || code[1] != 0x15);
-}
-
-std::uintptr_t functionAround(std::uint64_t returnAddress) {
-  return reinterpret_cast<std::uintptr_t>(
-      _Unwind_FindEnclosingFunction(reinterpret_cast<void *>(returnAddress)));
 }
 
 using TableSlots = std::bitset<512>;

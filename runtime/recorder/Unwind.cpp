@@ -1,6 +1,7 @@
 #include "runtime/recorder/Unwind.h"
 
 #include "runtime/recorder/Python.h"
+#include "runtime/recorder/Sleep.h"
 
 #include <csetjmp>
 #include <csignal>
@@ -50,6 +51,17 @@ void walk(ThreadRecord &thread, std::uint64_t firstAddress, const SavedRegisters
     ThreadRecord &thread;
     std::uint64_t firstAddress;
     std::uint32_t depth = 0;
+    std::uint64_t lastAddress = 0;
+    std::uint64_t lastStackPointer = 0;
+
+    /// A function's part of the stack is known only once the walk is at its caller.
+    void noteSleepingFrame(std::uint64_t address, std::uint64_t stackPointer) {
+      if (thread.sleepingCount < thread.sleeping.size())
+        if (const auto found = findSleepingFrame(lastAddress, lastStackPointer, stackPointer))
+          thread.sleeping[thread.sleepingCount++] = found->slot;
+      lastAddress = address;
+      lastStackPointer = stackPointer;
+    }
   } walk{thread, firstAddress};
   const auto visit = [](_Unwind_Context *context, void *data) {
     Walk &state = *static_cast<Walk *>(data);
@@ -64,9 +76,10 @@ void walk(ThreadRecord &thread, std::uint64_t firstAddress, const SavedRegisters
     state.thread.stack[state.depth++] = address;
     // A stack that is broken further out must not cost us this much.
     state.thread.stackDepth = state.depth;
+    state.noteSleepingFrame(address, _Unwind_GetCFA(context));
     return state.depth < stackCapacity ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
-  thread.stackDepth = 0;
+  thread.stackDepth = thread.sleepingCount = 0;
   if (from == nullptr)
     _Unwind_Backtrace(visit, &walk);
 #ifdef __x86_64__
@@ -130,6 +143,11 @@ std::size_t unwindSafely(std::span<UnwoundFrame> out) {
   };
   guarded([&] { _Unwind_Backtrace(visit, &walk); });
   return walk.count;
+}
+
+std::uintptr_t functionAround(std::uintptr_t returnAddress) {
+  return reinterpret_cast<std::uintptr_t>(
+      _Unwind_FindEnclosingFunction(reinterpret_cast<void *>(returnAddress)));
 }
 
 void leaveFailedUnwind() {

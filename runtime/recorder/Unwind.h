@@ -1,4 +1,5 @@
-// Puts a thread's return addresses and Python frames into its record. Nothing here allocates.
+// Puts a thread's return addresses, sleeping frames and Python frames into its record. Nothing here
+// allocates.
 #pragma once
 
 #include "runtime/record/Layout.h"
@@ -41,6 +42,9 @@ struct UnwoundFrame {
 
 /// Fills `out` from the calling thread's stack, under the same guard, and gives the count.
 std::size_t unwindSafely(std::span<UnwoundFrame> out);
+
+/// Where the function starts that goes on at this address; 0 if it has no unwind table.
+std::uintptr_t functionAround(std::uintptr_t returnAddress);
 
 /// Returns only if the calling thread is in neither of those.
 void leaveFailedUnwind();

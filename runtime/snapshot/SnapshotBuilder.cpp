@@ -219,9 +219,9 @@ void SnapshotBuilder::addChunk(const Chunk &chunk, RankSnapshot &rank) {
 
 // These two have large variables, which must stay off the stack of a thread that reads brief
 // images.
-[[gnu::noinline]] void SnapshotBuilder::addFrames(ByteView bytes, ThreadSnapshot &thread) {
-  if (load<std::uint32_t>(bytes) != 0)
-    thread.frames = livePath(load<ThreadFrames>(bytes)).frames;
+[[gnu::noinline]] void SnapshotBuilder::addFrames(ByteView bytes, ThreadSnapshot &thread) const {
+  if (load<std::uint32_t>(bytes) != 0 || !sleeping_.empty())
+    thread.frames = livePath(load<ThreadFrames>(bytes), sleeping_).frames;
 }
 
 [[gnu::noinline]] void SnapshotBuilder::addParting(ByteView bytes, RankSnapshot &rank) {
@@ -270,6 +270,9 @@ void SnapshotBuilder::addThread(const ThreadRecord &source, RankSnapshot &rank) 
       (thread.inCall() || thread.need == Need::Polling || rank.state != RankState::Running))
     for (std::size_t i = 0; i < std::min<std::size_t>(source.stackDepth, stackCapacity); ++i)
       thread.unwound.push_back(translate(source.stack[i]));
+  const std::size_t sleeping = std::min<std::size_t>(source.sleepingCount, source.sleeping.size());
+  sleeping_.assign(source.sleeping.data(),
+                   source.sleeping.data() + (thread.unwound.empty() ? 0 : sleeping));
 }
 
 void SnapshotBuilder::addHistory(ByteView bytes, ThreadSnapshot &thread) {

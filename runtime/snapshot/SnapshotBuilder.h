@@ -24,7 +24,7 @@ private:
   bool acceptHeader(const NodeHeader &header, std::string_view source);
   void addRank(std::span<const Chunk> chunks, int node);
   void addChunk(const Chunk &chunk, RankSnapshot &rank);
-  static void addFrames(ByteView bytes, ThreadSnapshot &thread);
+  void addFrames(ByteView bytes, ThreadSnapshot &thread) const;
   void addParting(ByteView bytes, RankSnapshot &rank);
   void addModules(ByteView bytes);
   void addThread(const ThreadRecord &source, RankSnapshot &rank);
@@ -47,6 +47,7 @@ private:
   ByteView text_;                                               ///< Of the node being read.
   std::unordered_map<std::uint64_t, std::size_t> moduleOfText_; ///< For the same node.
   std::vector<LoadedModule> loaded_; ///< Of the rank being read, by ascending end.
+  std::vector<FrameSlot> sleeping_;  ///< Of the thread being read.
   std::map<Module, std::size_t> moduleIndex_;
   std::unordered_map<std::uint64_t, std::shared_ptr<const History>> histories_;
   std::unordered_map<std::uint64_t, std::shared_ptr<const std::vector<int>>> groups_;

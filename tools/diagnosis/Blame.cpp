@@ -124,7 +124,8 @@ private:
       const BranchCount *elsewhere = findCount(others.side.trail, setter.id());
       if (!isRecent(trail, set) || static_cast<std::int32_t>(read->tick - set->tick) < 0 ||
           (elsewhere != nullptr && elsewhere->evaluations >= set->evaluations) ||
-          placeOf(setter) == placeOf(reader) || placeOf(setter).inLibrary)
+          isLost(setter, *others.side.trail) || placeOf(setter) == placeOf(reader) ||
+          placeOf(setter).inLibrary)
         continue;
       add(setter,
           fmt::format("set a flag on {} and not on {}", setters.ranks.text(), others.ranks.text()));

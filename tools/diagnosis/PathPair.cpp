@@ -58,6 +58,12 @@ const PathFrame *PathPair::rivalOf(unsigned side) const {
              : nullptr;
 }
 
+bool PathPair::isCounted(FunctionId function) const {
+  return std::ranges::all_of(sides, [&](const RankPath &side) {
+    return side.trail != nullptr && !side.trail->hasLost(function);
+  });
+}
+
 int PathPair::completions(unsigned side, FunctionId function) const {
   const auto &entries = sides[side].trail->entries;
   return entries[function % entries.size()] -
@@ -67,11 +73,11 @@ int PathPair::completions(unsigned side, FunctionId function) const {
 std::optional<int> PathPair::extraRuns(unsigned side, std::size_t level) const {
   constexpr int mostInStep = 8;
   const FunctionId function = sides[side].steps[level].function;
-  if (function == 0 || sides[0].trail == nullptr || sides[1].trail == nullptr)
+  if (function == 0 || !isCounted(function))
     return std::nullopt;
-  const int extra =
-      static_cast<std::int8_t>(completions(1 - side, function) - completions(side, function));
-  return extra >= 0 && extra <= mostInStep ? std::optional(extra) : std::nullopt;
+  const int lead = completions(1 - side, function) - completions(side, function);
+  const int extra = (lead % Trail::lost + Trail::lost) % Trail::lost;
+  return extra <= mostInStep ? std::optional(extra) : std::nullopt;
 }
 
 /// Of the first compiled function beyond the fork.
@@ -163,7 +169,8 @@ bool PathPair::hasYetToMakeRivalCall(unsigned side) const {
         return false;
     // Without a count, this side may have run it on a path that needs no frame.
     if (const FunctionId callee = other[level + 1].function; callee != 0)
-      return completions(0, callee) == completions(1, callee) && completions(0, callee) != 0;
+      return isCounted(callee) && completions(0, callee) == completions(1, callee) &&
+             completions(0, callee) != 0;
   }
   return false;
 }

@@ -55,6 +55,7 @@ public:
                                        std::uint32_t branch) const;
 
 private:
+  [[nodiscard]] bool isCounted(FunctionId function) const;
   [[nodiscard]] int completions(unsigned side, FunctionId function) const;
   [[nodiscard]] std::optional<int> extraRunsOfCallee(unsigned side) const;
   [[nodiscard]] bool hasOwnLoop(unsigned side, std::size_t level) const;

@@ -263,11 +263,17 @@ bool isRecent(const Trail *trail, const BranchCount *count) {
   return count != nullptr && static_cast<std::int32_t>(count->tick - trail->tickAtCollective) > 0;
 }
 
+bool isLost(const Suspect &suspect, const Trail &trail) {
+  return suspect.has(Branch::MaySleep) && trail.hasLost(suspect.id()) &&
+         findCount(&trail, suspect.id()) == nullptr;
+}
+
 Counts compareCounts(const Suspect &suspect, const Trail *one, const Trail *other) {
   const BranchCount *a = findCount(one, suspect.id());
   const BranchCount *b = findCount(other, suspect.id());
   if (!suspect.has(Branch::Counted) || suspect.has(Branch::ErrorExit | Branch::SetsFlag) ||
-      (a == nullptr && b == nullptr) || one == nullptr || other == nullptr)
+      (a == nullptr && b == nullptr) || one == nullptr || other == nullptr ||
+      isLost(suspect, *one) || isLost(suspect, *other))
     return Counts::Unknown;
   const BranchCount x = a != nullptr ? *a : BranchCount{};
   const BranchCount y = b != nullptr ? *b : BranchCount{};

@@ -47,6 +47,9 @@ Counts compareCounts(const Suspect &suspect, const Trail *one, const Trail *othe
 /// Whether it was evaluated after the last collective that the ranks reached by one path.
 bool isRecent(const Trail *trail, const BranchCount *count);
 
+/// Whether the trail may lack the branch because it slept, and not because it never ran.
+bool isLost(const Suspect &suspect, const Trail &trail);
+
 /// The branches of a trail that the tables know, the latest first.
 std::vector<Suspect> countedBranches(const Trail *trail, const SiteTables &tables);
 

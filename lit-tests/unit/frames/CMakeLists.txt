@@ -5,4 +5,4 @@ set_target_properties(frame-probe PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lit-tests/bin)
 add_dependencies(test-programs frame-probe)
 
-mpilint_unit_test(stacks SOURCES StacksTest.cpp LIBRARIES mpilint-attach mpilint-recorder)
+mpilint_unit_test(stacks SOURCES SleepTest.cpp StacksTest.cpp LIBRARIES mpilint-attach mpilint-recorder)

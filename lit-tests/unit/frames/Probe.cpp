@@ -1,7 +1,7 @@
 // Shows a test program its own frame array, through the runtime's capture and decoding.
 #include "runtime/paths/PathFrames.h"
 #include "runtime/paths/SiteTables.h"
-#include "runtime/recorder/Capture.h"
+#include "runtime/recorder/FrameArray.h"
 
 #include <algorithm>
 #include <dlfcn.h>
@@ -80,6 +80,9 @@ void MPIX_Show_path_id() {
   probe();
   fmt::print("{:x}\n", capturePath(MPILINT_CALLER()));
 }
+
+/// How many frames the array itself holds.
+unsigned MPIX_Awake_frames() { return liveDepth(*frameThread.frames, MPILINT_CALLER().stackTop); }
 
 /// Ends the program unless the frame array has these lines and the unwinder's functions.
 void MPIX_Check_path(const unsigned *lines, unsigned depth) {

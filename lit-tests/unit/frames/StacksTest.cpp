@@ -18,7 +18,7 @@ std::map<std::uint64_t, std::vector<std::uint64_t>> stackOfHash;
 volatile int sink;
 
 [[gnu::noinline]] void compareWithUnwinder() {
-  const std::uint64_t hash = hashCallers(MPILINT_CALLER(), false);
+  const std::uint64_t hash = hashCallers(MPILINT_CALLER(), false, 0).value;
   std::array<std::uint64_t, stackCapacity> addresses{};
   const std::size_t depth = unwindCallers(MPILINT_CALLER(), false, addresses);
   const std::vector stack(addresses.data(), addresses.data() + depth);

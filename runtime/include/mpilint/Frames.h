@@ -22,6 +22,19 @@ struct FrameWord {
   FunctionId function = 0;
 };
 
+/// In the program's data, one for each function or counted branch that may sleep. All threads share
+/// it. While `pace` has its top bit set, the code calls no hook, and a function takes a copy of
+/// this on its own stack for its `FrameWord`.
+struct alignas(8) SleepState {
+  static constexpr std::uint32_t asleep = 0xd07a0000;
+  /// What a function that may sleep takes of the stack.
+  static constexpr unsigned leastStackBytes = 32;
+  static constexpr unsigned mostVariableBytes = 4096;
+
+  std::uint32_t pace = 0; ///< Its other values are the runtime's.
+  std::uint32_t id = 0;
+};
+
 constexpr unsigned siteCode(unsigned index, bool callsMpi) {
   return (2 * (index + 1)) + (callsMpi ? 1 : 0);
 }
@@ -45,10 +58,14 @@ extern "C" {
 /// `stackBottom` the one with which it calls others.
 mpilint::FrameWord *mpilint_enter(mpilint::FunctionId function, std::uintptr_t stackTop,
                                   std::uintptr_t stackBottom);
+/// The same for a function that may sleep.
+mpilint::FrameWord *mpilint_enter_or_sleep(mpilint::SleepState *function, std::uintptr_t stackTop,
+                                           std::uintptr_t stackBottom);
 /// Drops the frames that an exception or a `longjmp` has left above `frame`.
 void mpilint_resume(mpilint::FrameWord *frame);
 /// Counts one outcome: 0 or 1 for a condition, the value for a `switch`.
 void mpilint_branch(mpilint::BranchId branch, std::uint32_t way);
+void mpilint_branch_or_sleep(mpilint::SleepState *branch, std::uint32_t way);
 /// Tells how many bytes the buffers of the MPI call that follows hold at most; 0 if unknown.
 void mpilint_buffers(std::uint32_t send, std::uint32_t receive);
 }

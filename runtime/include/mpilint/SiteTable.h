@@ -22,7 +22,7 @@ struct SiteTable {
   };
 
   struct Branch {
-    enum Flag : std::uint8_t {
+    enum Flag : std::uint16_t {
       Counted = 1,       ///< Its outcomes are recorded.
       RankDependent = 2, ///< The static analysis says so.
       Loop = 4,          ///< It can end a loop.
@@ -31,6 +31,7 @@ struct SiteTable {
       LooksLocal = 32,      ///< Its condition comes from something named like a rank.
       ChoosesArgument = 64, ///< It decides a number that is passed on the way to a collective.
       SetsFlag = 128,       ///< It stands for one arm, which sets a flag; only that is counted.
+      MaySleep = 256,       ///< Its count is given up if it runs far more often than MPI is called.
     };
     /// Above this, `flags` holds a hash of the flag that the branch sets or else reads, or 0.
     static constexpr unsigned tagShift = 16;

@@ -8,10 +8,11 @@ PRELUDE = """\
 #include <setjmp.h>
 extern "C" {
 void MPIX_Check_path(const unsigned *lines, unsigned depth);
-extern unsigned lines[], checks;
+extern unsigned lines[];
 extern jmp_buf *landing;
 unsigned draw(unsigned limit);
-#define CHECK (lines[depth] = __LINE__, ++checks, MPIX_Check_path(lines, depth + 1))
+bool isDue();
+#define CHECK (lines[depth] = __LINE__, isDue() ? MPIX_Check_path(lines, depth + 1) : void())
 // The store keeps recursion from becoming a loop.
 #define CALL(f) (lines[depth] = __LINE__, f(depth + 1), lines[depth + 1] = 0)
 #define BEGIN if (depth > 9) return;
@@ -24,10 +25,12 @@ unsigned draw(unsigned limit) {
   state = state * 6364136223846793005ULL + 1442695040888963407ULL;
   return (state >> 33) % limit;
 }
+// In the second half they are so rare that functions fall asleep in between.
+bool isDue() { return (checks < 750 || draw(300) == 0) && ++checks; }
 }
 int main() {
   const unsigned depth = 0;
-  for (int round = 0; round < 100000 && checks < 1500; ++round) {
+  for (int round = 0; round < 10000000 && checks < 1500; ++round) {
     landing = nullptr;
     try { CALL(table[round % COUNT]); } catch (int) { CHECK; }
   }
