@@ -32,6 +32,8 @@ file(GLOB hot RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      wrappers/OneSided.cpp wrappers/PointToPoint.cpp wrappers/Requests.cpp)
 file(GLOB vectorized library/Digest.cpp sum/*.cpp reductions/*Fold.cpp)
 set_property(SOURCE ${vectorized} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+# Digits that were written one by one are slow to read in pairs.
+set_property(SOURCE sum/Terms.cpp sum/WideSum.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 # Optimising at link time makes the library smaller, and finds a name that has two definitions.
 add_library(mpilint-link-time INTERFACE)
@@ -134,6 +136,6 @@ foreach(mpi IN LISTS MPILINT_RUNTIMES)
   endif()
 
   add_library(mpilint-sum-${mpi} SHARED sum/Accumulator.cpp sum/Collectives.cpp)
-  target_link_libraries(mpilint-sum-${mpi} PRIVATE mpilint-sum mpilint-mpi-${mpi})
+  target_link_libraries(mpilint-sum-${mpi} PRIVATE mpilint-sum mpilint-mpi-${mpi} mpilint-runtime-options)
   target_link_options(mpilint-sum-${mpi} PRIVATE ${exports})
 endforeach()

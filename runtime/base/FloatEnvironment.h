@@ -24,10 +24,8 @@ public:
     if ((saved_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK)
       _mm_setcsr(_MM_MASK_MASK);
   }
-  ~DefaultFloatEnvironment() {
-    if (_mm_getcsr() != saved_)
-      _mm_setcsr(saved_);
-  }
+  // Writing the same value again is quicker than reading it.
+  ~DefaultFloatEnvironment() { _mm_setcsr(saved_); }
 
 private:
   unsigned saved_;

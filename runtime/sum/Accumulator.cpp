@@ -1,7 +1,6 @@
 // The functions of <mpilint/sum.h> that do not communicate.
 #include "runtime/sum/Accumulator.h"
 
-#include "runtime/base/FloatEnvironment.h"
 #include "runtime/sum/Terms.h"
 
 using namespace mpilint;
@@ -18,13 +17,7 @@ void mpilint_acc_add_array(mpilint_acc *acc, const double *x, size_t n) {
 }
 
 void mpilint_acc_add_floats(mpilint_acc *acc, const float *x, size_t n) {
-  const DefaultFloatEnvironment environment;
-  alignas(64) std::array<double, 2048> widened;
-  for (size_t done = 0; done < n; done += widened.size()) {
-    const size_t count = std::min(widened.size(), n - done);
-    std::copy_n(x + done, count, widened.data());
-    addExactly(wide(acc), {widened.data(), nullptr, count});
-  }
+  addExactly(wide(acc), std::span(x, n));
 }
 
 void mpilint_acc_add_dot(mpilint_acc *acc, const double *x, const double *y, size_t n) {

@@ -81,41 +81,29 @@ int allreduce(std::span<WideSum> sums, MPI_Comm comm, CommunicatorKind kind) {
   return reduceDigits(sums, 0, WideSum::digitCount, comm, fitted);
 }
 
-/// What all ranks' sums, each within its error, round to. Nothing if that is in doubt.
-std::optional<double> roundTotal(const WideSum &own, ErrorBound error, MPI_Comm comm,
-                                 CommunicatorKind kind) {
+/// Gives what all ranks' sums, each within its error, round to, unless that is in doubt.
+bool roundTotal(const WideSum &own, ErrorBound error, MPI_Comm comm, CommunicatorKind kind,
+                double &result) {
   if (kind == CommunicatorKind::Alone)
-    return own.roundWithin(error);
+    return own.roundWithin(error, result);
   std::array<WideSum, 2> bounded{own};
   auto &[sum, errors] = bounded;
   if (error.exponent != ErrorBound::none)
     errors.addScaled(1, error.exponent);
-  if (allreduce(bounded, comm, kind) != MPI_SUCCESS)
-    return failed;
-  return sum.roundWithin(errors.asBound());
+  result = failed;
+  return allreduce(bounded, comm, kind) != MPI_SUCCESS || sum.roundWithin(errors.asBound(), result);
 }
 
-/// The leading bits settle the rounding, except after heavy cancellation or at a tie. Such sums
-/// come in runs, as when vectors are made orthogonal, so the next few begin with all of their bits.
+/// The leading bits settle the rounding, unless terms of a wide range cancel or make a tie.
 double globalSum(const Terms &terms, MPI_Comm comm) {
-  constexpr int exactSumsAfterDoubt = 15;
-  static constinit thread_local int exactSumsLeft = 0;
-  const CommunicatorKind kind = kindOf(comm);
-  const bool isExact = kind == CommunicatorKind::TwoGroups || exactSumsLeft != 0;
-  exactSumsLeft = std::max(exactSumsLeft - 1, 0);
   WideSum sum;
-  ErrorBound error;
-  if (isExact)
-    addExactly(sum, terms);
-  else
-    error = addLeadingBits(sum, terms);
-  if (kind != CommunicatorKind::TwoGroups)
-    if (const std::optional<double> result = roundTotal(sum, error, comm, kind))
-      return *result;
-  if (!isExact) {
-    exactSumsLeft = exactSumsAfterDoubt;
+  const ErrorBound error = addLeadingBits(sum, terms);
+  const CommunicatorKind kind = kindOf(comm);
+  if (double result;
+      kind != CommunicatorKind::TwoGroups && roundTotal(sum, error, comm, kind, result))
+    return result;
+  if (error.exponent != ErrorBound::none)
     addExactly(sum = {}, terms);
-  }
   return allreduce({&sum, 1}, comm, kind) == MPI_SUCCESS ? sum.round<double>() : failed;
 }
 

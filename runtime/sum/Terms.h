@@ -15,9 +15,10 @@ struct Terms {
 };
 
 void addExactly(WideSum &sum, const Terms &terms);
+void addExactly(WideSum &sum, std::span<const float> values);
 
-/// Keeps about 95 bits below the largest term, so that its speed does not depend on the terms'
-/// range. Returns a bound on what it drops.
+/// Keeps at least 130 bits below the largest term, so that its speed hardly depends on the terms'
+/// range. Returns a bound on what it drops, which is nothing if that range is narrow.
 ErrorBound addLeadingBits(WideSum &sum, const Terms &terms);
 
 } // namespace mpilint::sum

@@ -2,6 +2,7 @@
 #include "runtime/sum/WideSum.h"
 
 #include <bit>
+#include <cstdlib>
 #include <type_traits>
 
 namespace mpilint::sum {
@@ -73,28 +74,36 @@ public:
   const int last;
 };
 
-/// Rounds `magnitude * 2^exponent`, which has more bits than `Real` keeps.
-template <class Real> Real roundMagnitude(unsigned __int128 magnitude, int exponent) {
+/// Comparing these, unlike numbers, does not depend on whether the program flushes subnormals.
+template <class Real>
+using BitsOf = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+
+template <class Real> Real withSign(BitsOf<Real> magnitude, bool negative) {
+  return std::bit_cast<Real>(magnitude | BitsOf<Real>{negative} << (8 * sizeof(Real) - 1));
+}
+
+/// Rounds `magnitude * 2^exponent`, where the magnitude has 65 to 127 bits.
+template <class Real>
+[[gnu::always_inline]] inline BitsOf<Real> roundMagnitude(__int128 magnitude, int exponent) {
   using Limits = std::numeric_limits<Real>;
-  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
   constexpr int smallestUnit = Limits::min_exponent - Limits::digits;
 
+  // The first 64 bits, of which the last stands for all that follow.
   const auto upper = static_cast<std::uint64_t>(magnitude >> 64);
-  const auto width =
-      static_cast<int>(upper != 0 ? 64 + std::bit_width(upper)
-                                  : std::bit_width(static_cast<std::uint64_t>(magnitude)));
-  if (exponent + width > Limits::max_exponent)
-    return Limits::infinity();
-  const int unit = std::max(exponent + width - Limits::digits, smallestUnit);
-  const int dropped = unit - exponent;
-  if (dropped > width)
+  const auto lower = static_cast<std::uint64_t>(magnitude);
+  const int zeros = std::countl_zero(upper);
+  const std::uint64_t bits = upper << zeros | lower >> (64 - zeros) | (lower << zeros != 0 ? 1 : 0);
+  const int top = exponent + 128 - zeros;
+  if (top > Limits::max_exponent)
+    return std::bit_cast<BitsOf<Real>>(Limits::infinity());
+  if (top < smallestUnit)
     return 0;
-  const unsigned __int128 half = static_cast<unsigned __int128>(1) << (dropped - 1);
-  const auto kept =
-      static_cast<Bits>((magnitude + half - 1 + ((magnitude >> dropped) & 1)) >> dropped);
+  const int unit = std::max(top - Limits::digits, smallestUnit);
+  const int keptCount = top - unit;
+  const std::uint64_t kept = bits >> 1 >> (63 - keptCount);
+  const bool up = bits << keptCount > (1ULL << 63) - (kept & 1);
   // The leading bit, and any carry out of it, add to the exponent field.
-  return std::bit_cast<Real>((static_cast<Bits>(unit - smallestUnit) << (Limits::digits - 1)) +
-                             kept);
+  return (static_cast<BitsOf<Real>>(unit - smallestUnit) << (Limits::digits - 1)) + kept + up;
 }
 
 } // namespace
@@ -120,8 +129,9 @@ void WideSum::addProduct(double x, double y) {
     note(negative ? MinusZero : Other);
   } else {
     const __int128 product = static_cast<__int128>(withSign(a.magnitude, negative)) * b.magnitude;
-    addScaled(static_cast<std::int64_t>(product & ((1LL << 53) - 1)), a.exponent + b.exponent);
-    addScaled(static_cast<std::int64_t>(product >> 53), a.exponent + b.exponent + 53);
+    addScaled(std::array{static_cast<std::int64_t>(product & ((1LL << 53) - 1)),
+                         static_cast<std::int64_t>(product >> 53)},
+              a.exponent + b.exponent, 53);
   }
 }
 
@@ -154,50 +164,69 @@ void WideSum::carry() {
   uncarried_ = 0;
 }
 
+template <class Real>
+[[gnu::always_inline]] inline bool WideSum::roundLeading(ErrorBound error, Real &result) const {
+  constexpr int widestError = 92;
+  const int first = begin();
+  int index = end_;
+  const auto nextDigit = [&] { return --index >= first ? digits_[index] : 0; };
+  std::int64_t upper = 0;
+  do {
+    if (index <= first && upper == 0)
+      return false;
+    upper = (upper << digitBits) + nextDigit();
+  } while (std::abs(upper) < 1 << 30);
+  // No digit reaches 2^61, so this is between 2^93 and 2^127.
+  __int128 leading = (__int128{upper} << 2 * digitBits) + (__int128{nextDigit()} << digitBits);
+  leading += nextDigit();
+
+  const int exponent = lowestExponent + index * digitBits;
+  // Each addition since the last carry has put less than one unit into the digits that are left.
+  __int128 slack = index > first ? uncarried_ + 2 : 0;
+  if (error.exponent != ErrorBound::none) {
+    if (error.exponent - exponent > widestError)
+      return false;
+    slack += __int128{1} << std::max(error.exponent - exponent, 0);
+  }
+  const __int128 magnitude = leading < 0 ? -leading : leading;
+  const auto lower = roundMagnitude<Real>(magnitude - slack, exponent);
+  if (slack != 0 && lower != roundMagnitude<Real>(magnitude + slack, exponent))
+    return false;
+  result = withSign<Real>(lower, leading < 0);
+  return true;
+}
+
 template <class Real> Real WideSum::round() const {
   using Limits = std::numeric_limits<Real>;
   if (has(NotANumber) || (has(PlusInfinity) && has(MinusInfinity)))
     return Limits::quiet_NaN();
   if (has(PlusInfinity) || has(MinusInfinity))
     return has(PlusInfinity) ? Limits::infinity() : -Limits::infinity();
+  if (Real result; roundLeading({}, result))
+    return result;
 
   const Carried digits(*this);
   if (digits.isZero())
     return has(MinusZero) && !has(Other) ? -Real(0) : Real(0);
 
-  // Of the rest only the sign counts, which is that of its leading digit: half a unit in that
+  // Of the rest only the sign counts, which is that of its leading digit: a part of a unit in that
   // direction rounds the same way.
   int index = digits.last - 3;
   while (index >= digits.first && digits[index] == 0)
     --index;
-  const __int128 leading = 2 * digits.leading() + std::clamp<std::int64_t>(digits[index], -1, 1);
-  const int exponent = digits.leadingExponent() - 1;
-  return leading < 0 ? -roundMagnitude<Real>(-leading, exponent)
-                     : roundMagnitude<Real>(leading, exponent);
+  constexpr int extraBits = 3;
+  const __int128 leading =
+      (digits.leading() << extraBits) + std::clamp<std::int64_t>(digits[index], -1, 1);
+  const int exponent = digits.leadingExponent() - extraBits;
+  return withSign<Real>(roundMagnitude<Real>(leading < 0 ? -leading : leading, exponent),
+                        leading < 0);
 }
 
-std::optional<double> WideSum::roundWithin(ErrorBound error) const {
-  if (error.exponent == ErrorBound::none || !isFinite())
-    return round<double>();
-  const Carried digits(*this);
-  if (digits.isZero())
-    return std::nullopt;
-
-  // Half a digit more makes 78 to 111 bits, and leaves out less than two units.
-  constexpr int extraBits = digitBits / 2;
-  constexpr int widestError = 64;
-  const __int128 leading =
-      (digits.leading() << extraBits) + (digits[digits.last - 3] >> (digitBits - extraBits));
-  const int exponent = digits.leadingExponent() - extraBits;
-  if (error.exponent - exponent > widestError)
-    return std::nullopt;
-  const __int128 slack = 2 + (__int128{1} << std::max(error.exponent - exponent, 0));
-  const __int128 magnitude = leading < 0 ? -leading : leading;
-  const auto lower = roundMagnitude<double>(magnitude - slack, exponent);
-  if (std::bit_cast<std::uint64_t>(lower) !=
-      std::bit_cast<std::uint64_t>(roundMagnitude<double>(magnitude + slack, exponent)))
-    return std::nullopt;
-  return leading < 0 ? -lower : lower;
+bool WideSum::roundWithin(ErrorBound error, double &result) const {
+  if (error.exponent != ErrorBound::none && isFinite())
+    return roundLeading(error, result);
+  result = round<double>();
+  return true;
 }
 
 ErrorBound WideSum::asBound() const {

@@ -8,8 +8,8 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <span>
+#include <utility>
 
 namespace mpilint::sum {
 
@@ -32,17 +32,35 @@ public:
   enum Seen : std::uint8_t { NotANumber, PlusInfinity, MinusInfinity, MinusZero, Other, SeenCount };
 
   /// Adds `value * 2^exponent`.
-  void addScaled(std::int64_t value, int exponent) {
+  void addScaled(std::int64_t value, int exponent) { addScaled(std::array{value}, exponent, 0); }
+  /// Adds each `values[i] * 2^(exponent + i * step)`.
+  template <std::size_t Count>
+  void addScaled(const std::array<std::int64_t, Count> &values, int exponent, unsigned step) {
+    const auto lowest = static_cast<unsigned>(exponent - lowestExponent);
+    unsigned position = lowest;
+    for (const std::int64_t value : values) {
+      std::int64_t *const digits = &digits_[position / digitBits];
+      const auto [lower, upper] = split(value, position % digitBits);
+      digits[0] += lower;
+      digits[1] += static_cast<std::uint32_t>(upper);
+      digits[2] += upper >> digitBits;
+      position += step;
+    }
+    added(static_cast<int>(lowest / digitBits), static_cast<int>((position - step) / digitBits + 3),
+          Count);
+  }
+  /// Adds each `values[i] * 2^(exponent + i * digitBits)`. None is larger than 2^53.
+  void addRun(std::span<const std::int64_t> values, int exponent) {
     const auto position = static_cast<unsigned>(exponent - lowestExponent);
-    const auto index = static_cast<int>(position / digitBits);
-    const __int128 shifted = static_cast<__int128>(value) << (position % digitBits);
-    digits_[index] += static_cast<std::uint32_t>(shifted);
-    digits_[index + 1] += static_cast<std::uint32_t>(shifted >> digitBits);
-    digits_[index + 2] += static_cast<std::int64_t>(shifted >> (2 * digitBits));
-    use(index, index + 3);
-    note(Other);
-    if (++uncarried_ == carryInterval) [[unlikely]]
-      carry();
+    const auto first = static_cast<int>(position / digitBits);
+    std::int64_t *digit = &digits_[first];
+    std::int64_t carried = 0;
+    for (const std::int64_t value : values) {
+      const auto [lower, upper] = split(value, position % digitBits);
+      *digit++ += lower + std::exchange(carried, upper);
+    }
+    *digit += carried;
+    added(first, first + static_cast<int>(values.size()) + 1, 1U << (53 - digitBits));
   }
   void add(double value);
   void addProduct(double x, double y);
@@ -50,8 +68,9 @@ public:
 
   /// The nearest `float` or `double`, with ties to even.
   template <class Real> Real round() const;
-  /// What every number within that error of this one rounds to, unless that is in doubt.
-  std::optional<double> roundWithin(ErrorBound error) const;
+  /// Gives what every number within that error of this one rounds to, unless that is in doubt.
+  /// Returning a `std::optional` would add a tenth to the time of a short sum.
+  bool roundWithin(ErrorBound error, double &result) const;
   /// For a sum of errors, which must have been carried.
   ErrorBound asBound() const;
 
@@ -71,10 +90,24 @@ public:
 private:
   static constexpr std::uint32_t carryInterval = 1U << 28;
 
+  /// The last digit of `value * 2^shift`, and the rest.
+  static std::pair<std::uint32_t, std::int64_t> split(std::int64_t value, unsigned shift) {
+    return {static_cast<std::uint32_t>(value) << shift, value >> (digitBits - shift)};
+  }
+  /// As `roundWithin`, for a finite sum, from its first few digits. Those may leave it open.
+  template <class Real> bool roundLeading(ErrorBound error, Real &result) const;
   bool isFinite() const { return !has(NotANumber) && !has(PlusInfinity) && !has(MinusInfinity); }
   void use(int begin, int end) {
     depth_ = std::max(depth_, digitCount - begin);
     end_ = std::max(end_, end);
+  }
+  /// Each of these digits has changed by at most `growth * 2^digitBits`.
+  void added(int begin, int end, std::uint32_t growth) {
+    use(begin, end);
+    note(Other);
+    uncarried_ += growth;
+    if (uncarried_ >= carryInterval) [[unlikely]]
+      carry();
   }
 
   std::array<std::int64_t, digitCount> digits_{};
