@@ -25,17 +25,16 @@ def plant_faults(options: argparse.Namespace) -> None:
     root = options.root.resolve()
     database = json.loads((options.build / "compile_commands.json").read_text())
     compiled = {(Path(entry["directory"]) / entry["file"]).resolve(): entry for entry in database}
-    functions = source.functions_under(root)
+    functions = source.functions_under(root, compiled)
     names = plant.collective_names(
-        functions + [found for folder in options.library for found in source.functions_under(folder)])
+        functions + [found for folder in options.library for found in source.functions_under(folder, {})])
     plants = plant.choose([function for function in functions if function.file in compiled], names,
                           {"rank": options.rank, "local": options.local}, options.count, options.seed)
     with plant.planted(plants):
         documents = {checker: findings.check(checker, options.build, root) for checker in options.checker}
-        present = [fault for fault in plants if plant.is_compiled(fault, compiled[fault.file])]
     broken = set().union(*map(findings.unchecked_files, documents.values()))
-    valid = [fault for fault in present if str(fault.file.relative_to(root)) not in broken]
-    print(f"{len(plants) - len(valid)} of {len(plants)} are left out, in code that is not compiled")
+    valid = [fault for fault in plants if str(fault.file.relative_to(root)) not in broken]
+    print(f"{len(plants) - len(valid)} of {len(plants)} are left out, in files that do not compile")
     for checker, document in documents.items():
         found = findings.parse(document)
         tally: Counter[tuple[str, bool]] = Counter()

@@ -3,14 +3,11 @@ the code's own comments."""
 
 import random
 import re
-import shlex
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import source
 from source import Function, Statement
@@ -43,10 +40,6 @@ class Plant:
     line: int
     statement: Statement
     replacement: str
-
-    @property
-    def marker(self) -> str:
-        return f'(void)"planted at {self.line}";'
 
 
 def callee_of(statement: Statement) -> str | None:
@@ -127,8 +120,7 @@ def planted(plants: list[Plant]) -> Iterator[None]:
     edited = dict(originals)
     for plant in sorted(plants, key=lambda plant: -plant.statement.begin):
         text = edited[plant.file]
-        edited[plant.file] = (text[: plant.statement.begin] + plant.marker + plant.replacement
-                              + text[plant.statement.end :])
+        edited[plant.file] = text[: plant.statement.begin] + plant.replacement + text[plant.statement.end :]
     try:
         for file, text in edited.items():
             file.write_bytes(text.encode("latin-1"))
@@ -136,11 +128,3 @@ def planted(plants: list[Plant]) -> Iterator[None]:
     finally:
         for file, text in originals.items():
             file.write_bytes(text.encode("latin-1"))
-
-
-def is_compiled(plant: Plant, entry: dict[str, Any]) -> bool:
-    """Whether the preprocessor keeps a fault that is planted now, in the file of this entry."""
-    words = entry.get("arguments") or shlex.split(entry["command"])
-    kept = [word for before, word in zip(["", *words], words) if "-o" not in (before, word)]
-    output = subprocess.run([*kept, "-E"], cwd=entry["directory"], capture_output=True, check=False).stdout
-    return plant.marker.encode() in output

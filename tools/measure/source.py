@@ -1,15 +1,20 @@
 """Finds the functions and statements of C and C++ text, with no help from mpi-lint."""
 
 import re
+import shlex
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 NOT_CODE = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|^[ \t]*#(?:\\\n|[^\n])*""",
     re.S | re.M,
 )
 HEADING = re.compile(r"(~?\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*(?:const\s*)?(?:override\s*)?$")
+CONDITIONAL_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:if|el|endif)", re.M)
+LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.M)
 SUFFIXES = (".c", ".C", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx")
 
 
@@ -53,9 +58,45 @@ def outer_statements(code: str, begin: int) -> tuple[list[Statement], int]:
     return [], len(code)
 
 
-def functions_in(file: Path) -> Iterator[Function]:
+def blank(text: str) -> str:
+    return re.sub(r"[^\n]", " ", text)
+
+
+def without_dropped_lines(code: str, text: str, file: Path, entry: dict[str, Any]) -> str:
+    """Blanks the parts of `code` between two conditional directives that the compiler skips."""
+    marks = [0, *(found.start() for found in CONDITIONAL_DIRECTIVE.finditer(text)), len(text)]
+    if len(marks) == 2:
+        return code
+    kept = kept_lines(file, entry)
+    parts = []
+    line = 1
+    for begin, end in zip(marks, marks[1:]):
+        first, line = line, line + text.count("\n", begin, end)
+        is_kept = not kept.isdisjoint(range(first, line + 1))
+        parts.append(code[begin:end] if is_kept else blank(code[begin:end]))
+    return "".join(parts)
+
+
+def kept_lines(file: Path, entry: dict[str, Any]) -> set[int]:
+    """The lines of `file` that leave any text when the command of its entry preprocesses it."""
+    words = entry.get("arguments") or shlex.split(entry["command"])
+    command = [word for before, word in zip(["", *words], words) if "-o" not in (before, word)]
+    output = subprocess.run([*command, "-E"], cwd=entry["directory"], capture_output=True, check=False).stdout
+    kept: set[int] = set()
+    pieces = LINE_MARKER.split(output.decode("latin-1"))
+    own = {name for name in set(pieces[2::3]) if (Path(entry["directory"]) / name).resolve() == file}
+    for first, name, body in zip(pieces[1::3], pieces[2::3], pieces[3::3]):
+        if name in own:
+            kept.update(number for number, line in enumerate(body.split("\n"), int(first)) if line.strip())
+    return kept
+
+
+def functions_in(file: Path, entry: dict[str, Any] | None = None) -> Iterator[Function]:
+    """With the file's entry in a compilation database, only what is compiled."""
     text = read(file)
-    code = NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
+    code = NOT_CODE.sub(lambda found: blank(found[0]), text)
+    if entry:
+        code = without_dropped_lines(code, text, file, entry)
     start = 0
     while mark := re.compile(r"[{};]").search(code, start):
         heading = code[start : mark.start()]
@@ -68,6 +109,6 @@ def functions_in(file: Path) -> Iterator[Function]:
         start = end
 
 
-def functions_under(folder: Path) -> list[Function]:
+def functions_under(folder: Path, compiled: dict[Path, dict[str, Any]]) -> list[Function]:
     files = sorted(file for file in folder.rglob("*") if file.suffix in SUFFIXES and file.is_file())
-    return [function for file in files for function in functions_in(file)]
+    return [function for file in files for function in functions_in(file, compiled.get(file))]

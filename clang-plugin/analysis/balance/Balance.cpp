@@ -39,6 +39,9 @@ Balance::Balance(const Paths &paths, FunctionId id, const Function &function, co
     if (!flow[block].isBranch() || conditions[block] == none)
       continue;
     canFail_ |= function.code[siteOf(block).position].outcomeOfSuccess().has_value();
+    const Value &subject = values[values.subjectOf(conditions[block])];
+    if (subject.meaning == Meaning::RankOrNone || comms.contains(subject.known.target))
+      membershipTests_.push_back(block);
     llvm::SmallVector<std::int64_t, 4> constants;
     Variable &variable =
         variables_[variableOf_[block] = values.variableOf(conditions[block], constants)];
@@ -191,6 +194,34 @@ Balance::Remedy Balance::remedyByOtherTests(const View &view, BlockId branch) {
   return isForTwo && areAlike(0, 1) ? Remedy::ForTwoRanks : Remedy::None;
 }
 
+// As in `if (verbose && rank == 0) report(); else if (verbose) assist();`
+bool Balance::agreesInEachCase(const View &view, BlockId branch, const std::array<Arm, 2> &arms) {
+  const auto numberAt = [&](BlockId at) { return values_[conditions_[at]].number; };
+  const auto isRepeated = [&](BlockId at) {
+    return flow_[at].isBranch() && conditions_[at] != none &&
+           variableOf_[at] != variableOf_[branch] && variables_[variableOf_[at]].tests > 1;
+  };
+  const auto agreesWhere = [&](std::uint64_t holds) {
+    const auto outcome = [&](BlockId at) -> std::optional<bool> {
+      if (conditions_[at] == none || Values::keyOf(numberAt(at)) != Values::keyOf(holds))
+        return std::nullopt;
+      return numberAt(at) == holds;
+    };
+    const View known = assuming(view, outcome);
+    const auto [first, second] = flow_[branch].successors;
+    return along(known, branch, first) == along(known, branch, second);
+  };
+  const auto &guards = flow_[branch].guards;
+  if (guards.size() == 1 && isRepeated(guards[0].branch) &&
+      agreesWhere(guards[0].index == 0 ? numberAt(guards[0].branch) : ~numberAt(guards[0].branch)))
+    return true;
+  return llvm::any_of(arms, [&](const Arm &arm) {
+    const auto test = llvm::find_if(arm.blocks, isRepeated);
+    return test != arm.blocks.end() && agreesWhere(numberAt(*test)) &&
+           agreesWhere(~numberAt(*test));
+  });
+}
+
 void Balance::noteCounterparts(BlockId branch, const std::array<Arm, 2> &arms) {
   constexpr std::size_t maxCounterparts = 8;
   for (const Arm &arm : arms)
@@ -198,6 +229,14 @@ void Balance::noteCounterparts(BlockId branch, const std::array<Arm, 2> &arms) {
       if (auto &known = counterparts_[block];
           known.size() < maxCounterparts && !llvm::is_contained(known, branch))
         known.push_back(branch);
+}
+
+bool Balance::agreesIf(Premise premise, Outcomes outcomes, const View &view, BlockId branch) {
+  auto found = premised_.find({view.comm, premise});
+  if (found == premised_.end())
+    found = premised_.emplace(std::pair(view.comm, premise), assuming(view, outcomes)).first;
+  const auto [first, second] = flow_[branch].successors;
+  return along(found->second, branch, first) == along(found->second, branch, second);
 }
 
 // What must go wrong for the arms to differ. Empty if they differ anyway.
@@ -212,13 +251,8 @@ Assumptions Balance::failuresBehind(const View &view, BlockId branch) {
     const Assumptions failure = onlyMemory ? Assumption::OutOfMemory : Assumption::ErrorPath;
     if (success(branch) || (!onlyMemory && testOf(branch).has(Instruction::TestsStatus)))
       return failure;
-    if (!canFail_)
-      continue;
-    auto found = successes_.find({view.comm, onlyMemory});
-    if (found == successes_.end())
-      found = successes_.emplace(std::pair(view.comm, onlyMemory), assuming(view, success)).first;
-    const auto [first, second] = flow_[branch].successors;
-    if (along(found->second, branch, first) == along(found->second, branch, second))
+    if (canFail_ &&
+        agreesIf(onlyMemory ? Premise::HasMemory : Premise::NothingFails, success, view, branch))
       return failure;
   }
   return {};
@@ -230,11 +264,30 @@ bool Balance::differsOnlyByThrowing(const View &view, BlockId branch) {
       return true;
     return std::nullopt;
   };
-  auto found = withoutThrows_.find(view.comm);
-  if (found == withoutThrows_.end())
-    found = withoutThrows_.emplace(view.comm, assuming(view, returns)).first;
-  const auto [first, second] = flow_[branch].successors;
-  return along(found->second, branch, first) == along(found->second, branch, second);
+  return agreesIf(Premise::NothingThrows, returns, view, branch);
+}
+
+std::optional<bool> Balance::outcomeOnMembers(BlockId branch, PathId comm) const {
+  if (!std::ranges::binary_search(membershipTests_, branch))
+    return std::nullopt;
+  const Value &test = values_[conditions_[branch]];
+  const Value &subject = values_[values_.subjectOf(conditions_[branch])];
+  if (subject.meaning == Meaning::RankOrNone)
+    return values_.outcomeUnlessNegative(conditions_[branch]);
+  const auto isNull = [&](ValueId operand) {
+    const PathId target = values_[operand].known.target;
+    return target != none && paths_[target].kind == Path::Kind::Handle;
+  };
+  if (subject.known.target != comm || llvm::none_of(test.inputs, isNull) ||
+      (test.op != Operator::Equal && test.op != Operator::NotEqual))
+    return std::nullopt;
+  return test.op == Operator::NotEqual;
+}
+
+// As in `if (rank == first) ...; else if (rank < 0) return;`
+bool Balance::differsOnlyOnNonMembers(const View &view, BlockId branch) {
+  const auto outcome = [&](BlockId at) { return outcomeOnMembers(at, view.comm); };
+  return !membershipTests_.empty() && agreesIf(Premise::IsMember, outcome, view, branch);
 }
 
 Site Balance::findThrowingCall(const Arm &arm) const {
@@ -368,7 +421,9 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
   const bool isKnown =
       !found.empty() && found.back().block == branch && !found.back().suitsTwoRanks;
   const Remedy remedy = isEqual || isKnown ? Remedy::None : remedyByOtherTests(view, branch);
-  if (remedy == Remedy::Full) {
+  if (remedy == Remedy::Full ||
+      (!isEqual && isTwoSided && !isKnown && values_[conditions_[branch]].dependsOnRankAlone() &&
+       agreesInEachCase(view, branch, arms))) {
     // After an early return, the arm is all the rest of the function.
     if (join < flow_.unwindExit())
       noteCounterparts(branch, arms);
@@ -415,12 +470,13 @@ void Balance::compareArms(const View &view, BlockId branch, std::vector<Imbalanc
       remedy == Remedy::ForTwoRanks && llvm::all_of(arms, [&](const Arm &arm) {
         return arm.calls.empty() || flow_[arm.calls.front().occurrence->block].guards.size() < 2;
       });
-  imbalance->hasLikeLoops = isAlike;
-  imbalance->hasLikeCallees = hasSameKinds && llvm::all_of(arms, [](const Arm &arm) {
-                                return llvm::any_of(arm.calls, [](const Call &call) {
-                                  return !call.occurrence->collectives.leadingIsAll;
-                                });
-                              });
+  const auto hasOpenOrder = [](const Arm &arm) {
+    return llvm::any_of(
+        arm.calls, [](const Call &call) { return !call.occurrence->collectives.leadingIsAll; });
+  };
+  imbalance->hasLikeSides = isAlike || (hasSameKinds && llvm::all_of(arms, hasOpenOrder));
+  imbalance->sink.assumes |=
+      assumeIf(!isEqual && differsOnlyOnNonMembers(view, branch), Assumption::Marker);
   found.push_back(std::move(*imbalance));
 }
 

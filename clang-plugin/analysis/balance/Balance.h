@@ -36,10 +36,9 @@ struct Imbalance {
   BlockId emptyArm = none;
   /// Whether the arms would match in a job of exactly two ranks.
   bool suitsTwoRanks = false;
-  /// Whether both arms are loops of the same kinds of collective.
-  bool hasLikeLoops = false;
-  /// Whether both make the same kinds, in callees whose order of collectives is not fixed.
-  bool hasLikeCallees = false;
+  /// Whether both make the same kinds of collective, in loops or in callees whose order of
+  /// collectives is not fixed.
+  bool hasLikeSides = false;
   /// Where the collective is, and whether its communicator is picked from an array.
   BlockId callBlock = none;
   bool indexed = false;
@@ -101,12 +100,19 @@ private:
   enum class Remedy : std::uint8_t { None, ForTwoRanks, Full };
   Remedy remedyByOtherTests(const View &view, BlockId branch);
   std::optional<bool> outcomeAt(BlockId branch, std::uint64_t variable, std::int64_t value) const;
+  bool agreesInEachCase(const View &view, BlockId branch, const std::array<Arm, 2> &arms);
   void compareArms(const View &view, BlockId branch, std::vector<Imbalance> &found);
   void noteCounterparts(BlockId branch, const std::array<Arm, 2> &arms);
+  enum class Premise : std::uint8_t { HasMemory, NothingFails, NothingThrows, IsMember };
+  /// Whether the arms make the same collectives under a premise, which fixes these `outcomes`.
+  bool agreesIf(Premise premise, Outcomes outcomes, const View &view, BlockId branch);
   Assumptions failuresBehind(const View &view, BlockId branch);
   std::optional<Imbalance> describe(PathId comm, BlockId branch,
                                     const std::array<Arm, 2> &arms) const;
   bool differsOnlyByThrowing(const View &view, BlockId branch);
+  /// For a test of whether this rank is in `comm` at all: the outcome on those that are.
+  std::optional<bool> outcomeOnMembers(BlockId branch, PathId comm) const;
+  bool differsOnlyOnNonMembers(const View &view, BlockId branch);
   Site findExit(const Arm &arm) const;
   Site findThrowingCall(const Arm &arm) const;
   void compareArguments(BlockId branch, std::vector<Imbalance> &found);
@@ -130,11 +136,10 @@ private:
   std::vector<BlockId> backwards_;
   View all_;
   std::vector<View> lanes_;
-  /// By communicator: the views in which no allocation fails, and in which nothing does.
-  std::map<std::pair<PathId, bool>, View> successes_;
-  /// The same, where no call throws.
-  std::map<PathId, View> withoutThrows_;
+  std::map<std::pair<PathId, Premise>, View> premised_;
   bool canFail_ = false;
+  /// The branches that may ask whether this rank is in a communicator.
+  std::vector<BlockId> membershipTests_;
   bool knowsEveryCommunicator_ = true;
   std::vector<llvm::SmallVector<BlockId, 2>> counterparts_;
   std::vector<std::uint32_t> scannedIn_;

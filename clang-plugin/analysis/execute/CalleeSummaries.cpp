@@ -174,6 +174,8 @@ void applyDemands(Execution &run, const Summary &summary, CallFrame &frame) {
   }
   if (run.isDispatcher || isSerial(run, frame))
     return;
+  for (const PathId extent : summary.extents)
+    run.trace.extents.push_back(mapValue(run, extent, frame));
   for (Belief belief : summary.beliefs) {
     if (belief.operation && belief.operation->entry != none)
       belief.operation = knownArgument(run, mapValue(run, belief.operation->entry, frame));

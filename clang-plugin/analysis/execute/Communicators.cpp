@@ -104,6 +104,8 @@ ValueId newCommunicator(Execution &run, const CallInfo &info, PathId parent, Ref
                                       place.isOneOfMany || run.paths[place.path].hasItem);
   if (kind == Group::Kind::Inter && run.paths.lastName(place.path) != none)
     run.facts.holders.push_back({run.paths.lastName(place.path), kind});
+  if (info.base == Call::Cart_create && run.paths.lastName(place.path) != none)
+    run.facts.holders.push_back({run.paths.lastName(place.path), Group::Kind::World});
   if (info.base == Call::Cart_sub && run.paths.lastName(place.path) != none)
     run.facts.gridParts.push_back(run.paths.lastName(place.path));
   if (kind == Group::Kind::Split && run.flow[run.block].inLoop)

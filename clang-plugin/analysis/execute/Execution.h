@@ -122,6 +122,13 @@ struct Execution {
     std::vector<PendingSink> sinks;
     std::vector<std::pair<BlockId, Forwarded>> forwarded;
     std::vector<std::pair<BlockId, Belief>> beliefs;
+    /// What the function reduces or gathers, and the sizes over which its callees do.
+    std::vector<ValueId> reduced;
+    std::vector<ValueId> extents;
+    /// For each array, the numbers of the loops' variables that have picked an element to store to.
+    llvm::DenseSet<std::pair<PathId, std::uint64_t>> sweeps;
+    /// The blocks in which a collective gives all ranks one value.
+    std::vector<BlockId> agreeing;
     std::vector<Status> statuses;
     std::vector<PathId> serialObjects;
     /// For each block, the first value made in it.
@@ -132,7 +139,8 @@ struct Execution {
     std::vector<std::uint64_t> sentNumbers;
     bool sendsInLoop = false;
     bool receivesInLoop = false;
-    bool asksForRank = false;
+    /// The communicators in which it asks for the rank, each with its field or global, or `none`.
+    std::vector<std::pair<PathId, SymbolId>> ranked;
     /// The entry paths that guard the collectives, or `none` for any other guard.
     std::vector<PathId> latches;
     State exitState;

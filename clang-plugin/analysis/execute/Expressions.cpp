@@ -15,9 +15,17 @@ ValueId noted(Execution &run, ValueId value, Step::Kind kind) {
 }
 
 Reference locateStore(Execution &run, ExprId id) {
-  const Reference place = locate(run, id);
+  Reference place = locate(run, id);
   if (run.paths[place.path].kind != Path::Kind::Local)
     run.writers[place.path] = {};
+  // How far a loop goes decides which elements it sets, but not what they hold.
+  if (place.picker != none && run.isFinalRun && run.flow[run.block].inLoop) {
+    const Values::Index index = run.values.readIndex(place.picker);
+    for (const std::uint64_t counter : index.counters)
+      run.trace.sweeps.insert({place.path, counter >> 1});
+    if (!index.counters.empty())
+      place.picker = index.rest;
+  }
   return place;
 }
 

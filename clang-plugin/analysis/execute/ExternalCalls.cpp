@@ -177,6 +177,8 @@ bool executeModel(Execution &run, const FunctionModel &model, SymbolId callee, C
   const bool isParallel = run.paths.groupOf(comm) != nullptr;
   // Where a wrapper is handed the file, its callers know how that was opened.
   const bool mayBeSerial = model.collective == ModelCollective::IfParallel && !isParallel;
+  // The test that makes a handle parallel often picks the arguments too, such as a file's name.
+  const bool isPicked = carrier != none && run.values.isPickedHandle(carrier);
   if (run.isFinalRun && canWaitOn(run, comm) && model.collective != ModelCollective::No &&
       (!mayBeSerial || run.memory.isEntry(comm))) {
     const Event event{.kind = mixHash(0x30de1, run.identityOf(callee)),
@@ -194,7 +196,7 @@ bool executeModel(Execution &run, const FunctionModel &model, SymbolId callee, C
         require(run,
                 (arguments[i].use & Argument::Points) != 0 ? digestOf(run, frame.arguments[i])
                                                            : frame.arguments[i],
-                comm, Role::Other, event.chain);
+                comm, Role::Other, event.chain, assumeIf(isPicked, Assumption::PickedHandle));
   }
 
   const auto valueFor = [&](ModelRole role, std::uint64_t salt) -> ValueId {
@@ -226,6 +228,8 @@ bool executeModel(Execution &run, const FunctionModel &model, SymbolId callee, C
     }
   };
   ValueId result = valueFor(model.result, 0);
+  if (model.result == ModelRole::CarriesCommunicator)
+    run.values[result].isOneOfSeveral = isPicked;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ModelRole role = model.parameter(i);
     const Expr &written = run.function.exprs[arguments[i].value];

@@ -37,6 +37,13 @@ ValueId chooserAt(Execution &run, ValueId branches, PathId path, llvm::ArrayRef<
   return assumes.empty() ? branches : run.values.assuming(branches, assumes);
 }
 
+/// Whether each pass of a loop with these variables stores to another element.
+bool isSwept(const Execution &run, PathId path, llvm::ArrayRef<Carried> variables) {
+  return !run.trace.sweeps.empty() && llvm::any_of(variables, [&](const Carried &counter) {
+    return run.trace.sweeps.contains({path, run.values[counter.value].number >> 1});
+  });
+}
+
 void closeLoop(Execution &run, BlockId head) {
   const auto found = run.trace.carried.find(head);
   if (found == run.trace.carried.end())
@@ -49,11 +56,11 @@ void closeLoop(Execution &run, BlockId head) {
       continue;
     const bool counts = run.values.growsFrom(latest, carried.value);
     const llvm::SmallVector<ValueId, 2> choices{latest, carried.value};
-    value.inputs.append(
-        {chooserAt(run, carried.loopExit, carried.path,
-                   llvm::ArrayRef(choices).take_front(run.values.isAmongConstants(latest) ? 1 : 2),
-                   counts),
-         latest});
+    if (!isSwept(run, carried.path, found->second))
+      value.inputs.push_back(chooserAt(
+          run, carried.loopExit, carried.path,
+          llvm::ArrayRef(choices).take_front(run.values.isAmongConstants(latest) ? 1 : 2), counts));
+    value.inputs.push_back(latest);
     value.accumulates |= counts;
     value.isPossibleStore |= run.values[latest].isPossibleStore;
     value.isOneOfSeveral |= value.known.target != run.values[latest].known.target;
@@ -86,7 +93,7 @@ bool isLive(const Execution &run, PathId path) {
 }
 
 /// Whether the branch that this block ends, or is an arm of, tests a remainder.
-// `if (step % 10 == 0) reduce(x)` leaves x local on the other steps.
+/// `if (step % 10 == 0) reduce(x)` leaves x local on the other steps.
 bool isSchedule(const Execution &run, BlockId earlier) {
   constexpr BlockId maxDistance = 64;
   for (BlockId at = earlier + 1; at-- > 0 && earlier - at < maxDistance;) {
@@ -197,6 +204,9 @@ ValueId mergeValues(Execution &run, llvm::ArrayRef<std::pair<BlockId, ValueId>> 
   if (choices.size() == 2 && isReceived(choices[0]) != isReceived(choices[1]) &&
       llvm::is_contained(run.trace.sentNumbers, run.values[choices[isReceived(choices[0])]].number))
     return run.values.assuming(run.values.oneOf(choices, none, number), Assumption::AgreedByHand);
+  // Nothing runs after `main`, so it does not matter by which way that has returned.
+  if (run.block == run.flow.returnExit() && run.prepared.program.isMain(run.id))
+    return run.values.oneOf(choices, none, number);
   const ValueId gate = gateFor(run, std::move(partition), number);
   const bool counts = run.flow[run.block].inLoop && choices.size() == 2 &&
                       (run.values.growsFrom(choices[0], choices[1]) ||
@@ -327,6 +337,67 @@ ValueId decision(Execution &run, BlockId branch) {
   return found->second;
 }
 
+/// Of a gate: how many of them count.
+constexpr std::size_t maxWays = 64;
+
+void addDecision(Execution &run, ValueId to, BlockId branch, Assumptions assumes = {}) {
+  const ValueId input = decision(run, branch);
+  if (input != none && !llvm::is_contained(run.values[to].inputs, input))
+    run.values[to].inputs.push_back(assumes.empty() ? input : run.values.assuming(input, assumes));
+}
+
+llvm::SmallVector<Side, 8> guardsOfEdge(const Execution &run, BlockId from, BlockId to,
+                                        BlockId first) {
+  llvm::SmallVector<Side, 8> sides = run.flow.allGuards(from, first);
+  if (run.flow[from].isBranch())
+    sides.insert(sides.begin(), {from, run.flow[from].successors[1] == to});
+  return sides;
+}
+
+/// A digest of the values that come from one side of a branch, each with the later tests that lead
+/// to it there.
+std::uint64_t casesOf(const Execution &run, const Gate &gate, Side outer) {
+  std::uint64_t cases = 0;
+  for (const auto &[from, choice] : llvm::ArrayRef(gate.ways).take_front(maxWays)) {
+    const auto sides = from == none ? llvm::SmallVector<Side, 8>()
+                                    : guardsOfEdge(run, from, gate.block, outer.branch);
+    if (!llvm::is_contained(sides, outer))
+      continue;
+    std::uint64_t outcomes = 0;
+    for (const Side side : sides)
+      if (llvm::is_contained(run.flow.allGuards(side.branch, outer.branch), outer)) {
+        const ValueId test = run.trace.conditions[side.branch];
+        const std::uint64_t number = test == none ? side.branch : run.values[test].number;
+        outcomes += mixHash(side.index == 0 ? number : ~number, 0);
+      }
+    cases += mixHash(choice, outcomes);
+  }
+  return cases;
+}
+
+// A branch matters if its two sides can bring different values.
+void connectGate(Execution &run, const Gate &gate,
+                 const llvm::DenseSet<std::pair<BlockId, std::uint32_t>> &agreeingSides) {
+  llvm::MapVector<BlockId, std::array<std::uint64_t, 2>> brought;
+  for (const auto &[from, choice] : llvm::ArrayRef(gate.ways).take_front(maxWays))
+    if (from != none)
+      for (const Side side : guardsOfEdge(run, from, gate.block, 0))
+        brought[side.branch][side.index] |= std::uint64_t{1} << choice % 64;
+  for (const auto &[branch, sides] : brought) {
+    const auto [first, second] = sides;
+    const ValueId test = run.trace.conditions[branch];
+    if (first == 0 || second == 0 || test == none || std::has_single_bit(first | second) ||
+        (first == second && run.values[test].dependsOnRankAlone() &&
+         casesOf(run, gate, {branch, 0}) == casesOf(run, gate, {branch, 1})))
+      continue;
+    // Two sides that meet in a collective, and then each choose, most likely choose by its result.
+    const bool followsAgreement = !std::has_single_bit(first) && !std::has_single_bit(second) &&
+                                  agreeingSides.contains({branch, 0}) &&
+                                  agreeingSides.contains({branch, 1});
+    addDecision(run, gate.value, branch, assumeIf(followsAgreement, Assumption::AgreedByHand));
+  }
+}
+
 } // namespace
 
 void send(Execution &run, BlockId to, State state) {
@@ -419,29 +490,12 @@ void enterLoop(Execution &run) {
 }
 
 void connectGates(Execution &run) {
-  const auto addDecision = [&](ValueId to, BlockId branch) {
-    const ValueId input = decision(run, branch);
-    if (input != none && !llvm::is_contained(run.values[to].inputs, input))
-      run.values[to].inputs.push_back(input);
-  };
-  const auto guardsOfEdge = [&](BlockId from, BlockId to, BlockId first) {
-    llvm::SmallVector<Side, 8> sides = run.flow.allGuards(from, first);
-    if (run.flow[from].isBranch())
-      sides.insert(sides.begin(), {from, run.flow[from].successors[1] == to});
-    return sides;
-  };
-  constexpr std::size_t maxWays = 64;
-  for (const Gate &gate : run.trace.gates) {
-    // A branch matters if its two sides can bring different values.
-    llvm::MapVector<BlockId, std::array<std::uint64_t, 2>> brought;
-    for (const auto &[from, choice] : llvm::ArrayRef(gate.ways).take_front(maxWays))
-      if (from != none)
-        for (const Side side : guardsOfEdge(from, gate.block, 0))
-          brought[side.branch][side.index] |= std::uint64_t{1} << choice % 64;
-    for (const auto &[branch, sides] : brought)
-      if (sides[0] != 0 && sides[1] != 0 && std::popcount(sides[0] | sides[1]) > 1)
-        addDecision(gate.value, branch);
-  }
+  llvm::DenseSet<std::pair<BlockId, std::uint32_t>> agreeingSides;
+  for (const BlockId block : run.trace.agreeing)
+    for (const Side side : run.flow.allGuards(block))
+      agreeingSides.insert({side.branch, side.index});
+  for (const Gate &gate : run.trace.gates)
+    connectGate(run, gate, agreeingSides);
   for (BlockId head = 0; head < run.flow.size(); ++head) {
     const auto found = run.trace.carried.find(head);
     if (found == run.trace.carried.end() || found->second.empty())
@@ -451,13 +505,13 @@ void connectGates(Execution &run) {
       for (const BlockId next : run.flow[at].successors)
         if (run.flow.isKept(at, next) && (next < head || next > last) &&
             !failsOnEdge(run, at, next))
-          for (const Side side : guardsOfEdge(at, next, head))
-            addDecision(found->second.front().loopExit, side.branch);
+          for (const Side side : guardsOfEdge(run, at, next, head))
+            addDecision(run, found->second.front().loopExit, side.branch);
   }
   if (run.flow[run.flow.unwindExit()].reached) {
     const ValueId condition = run.values.add(run.uniqueNumber(0x7));
     for (const Side side : run.flow.allGuards(run.flow.unwindExit()))
-      addDecision(condition, side.branch);
+      addDecision(run, condition, side.branch);
     run.summary.throwCondition = run.values.leavesOf(condition, {run.flow.end()});
   }
 }

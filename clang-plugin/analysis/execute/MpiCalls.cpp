@@ -94,7 +94,7 @@ void requireArguments(Execution &run, const CallInfo &info, PathId comm, TrailId
 void recordCollective(Execution &run, const CallInfo &info, PathId comm, bool indexed,
                       CallFrame &frame) {
   const auto argument = [&](Role role) { return frame.argument(info.find(role)); };
-  Event event{.kind = static_cast<std::uint64_t>(info.base) + 1,
+  Event event{.kind = Event::kindOf(info.base),
               .comm = comm,
               .chain = run.trails.single({Step::Kind::Called, run.site()}),
               .blocks = info.mode == Mode::Blocking && info.family != Family::Free,
@@ -174,6 +174,13 @@ void writeReceived(Execution &run, const CallInfo &info, PathId comm, ValueId bu
   storeAgreed(run, place, {.value = result, .rest = result});
 }
 
+// By the function's end, the handle may hold one of several communicators.
+void noteRankIn(Execution &run, PathId members, const Instruction &call) {
+  const Expr &handle = run.function.exprs[run.function.argumentsOf(call).front().value];
+  run.trace.ranked.emplace_back(
+      members, handle.kind == Expr::Kind::Load ? nameOf(run.function.exprs[handle.a]) : none);
+}
+
 void writeOutputs(Execution &run, const CallInfo &info, PathId comm, CallFrame &frame) {
   ValueId inputs = none;
   if (info.has(Role::Size) || info.has(Role::Result))
@@ -206,7 +213,7 @@ void writeOutputs(Execution &run, const CallInfo &info, PathId comm, CallFrame &
       if (info.base == Call::Comm_rank) {
         run.values[value].number = mixHash(number, run.paths.hashOf(members));
         run.values[value].meaning = Meaning::Rank;
-        run.trace.asksForRank = true;
+        noteRankIn(run, members, frame.call);
       }
       break;
     case Role::Status:
@@ -334,9 +341,11 @@ void believeLocal(Execution &run, ValueId value, std::optional<Known> operation,
                   bool hasReducedCopy) {
   const Value &sent = run.values[value];
   const PathId entry = sent.known.entry;
+  if (sent.agreement != Agreement::None || sent.dependsOnRankAlone())
+    return;
+  run.trace.reduced.push_back(value);
   // What a loop sends in each of its passes may be no more than its counter.
-  if (sent.agreement != Agreement::None || sent.dependsOnRankAlone() ||
-      (entry == none && run.flow[run.block].inLoop))
+  if (entry == none && run.flow[run.block].inLoop)
     return;
   const bool isSum =
       !operation ||
@@ -356,6 +365,9 @@ void believeLocal(Execution &run, ValueId value, std::optional<Known> operation,
   if (entry == none)
     return;
   const PathId cell = run.paths.ownedCell(entry);
+  if (const Path::Kind last = run.paths[entry].kind;
+      isSum && last != Path::Kind::Item && last != Path::Kind::Deref)
+    run.trace.extents.push_back(value);
   if (cell != none && !run.prepared.isSerial(run.id))
     run.facts.stores.push_back(
         {cell, cell != run.paths.cell(entry), {{.assumes = assumes, .trail = trail}}, isSum});
@@ -366,7 +378,9 @@ void believeLocal(Execution &run, ValueId value, std::optional<Known> operation,
 
 void storeAgreed(Execution &run, Reference to, Slot slot) {
   const bool isBroadcast = run.values[slot.value].agreement == Agreement::Broadcast;
-  if (run.isFinalRun && (isBroadcast || run.paths[to.path].kind == Path::Kind::Field)) {
+  if (run.trace.agreeing.empty() || run.trace.agreeing.back() != run.block)
+    run.trace.agreeing.push_back(run.block);
+  if (run.isFinalRun) {
     if (isBroadcast)
       run.trace.lastBroadcast = run.block;
     const auto mark = [&](PathId path) {

@@ -40,10 +40,11 @@ struct Sink {
 /// One thing that a value depends on, as seen from outside its function.
 struct Origin {
   enum class Kind : std::uint8_t {
-    Source,    ///< Differs among the ranks of communicator `path`, which may be `none`.
-    Input,     ///< What the function's callers give it at `path`.
-    Cell,      ///< What any function stores in cell `path`.
-    CellIfCut, ///< The same, if some summary has left out a store to it.
+    Source,      ///< Differs among the ranks of communicator `path`, which may be `none`.
+    Input,       ///< What the function's callers give it at `path`.
+    Cell,        ///< What any function stores in cell `path`.
+    CellIfCut,   ///< The same, if some summary has left out a store to it.
+    CellIfShare, ///< The same, if it holds each rank's share.
   };
 
   Kind kind = Kind::Source;
@@ -96,7 +97,8 @@ struct Facts {
     /// Whether the code counts up in it, or sums it over the ranks.
     bool isCount = false;
   };
-  /// A field or a global that is given a communicator of this kind, or an object on one.
+  /// A field or a global that is given a communicator of this kind, or an object on one. A
+  /// whole grid of processes counts as World.
   struct Holder {
     SymbolId name = none;
     Group::Kind kind = Group::Kind::Self;
@@ -118,6 +120,8 @@ struct Facts {
   /// Cells that a broadcast or a reduction fills, and cells that get a rank.
   std::vector<PathId> agreed;
   std::vector<PathId> ranks;
+  /// Cells that are summed over the ranks, or that end a loop whose result is reduced.
+  std::vector<PathId> extents;
   /// The first field or global holds the rank in the communicator of the second.
   std::vector<std::pair<SymbolId, SymbolId>> ranksIn;
   /// Fields and globals that the function writes, but that its summary leaves out.

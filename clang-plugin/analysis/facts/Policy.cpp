@@ -3,9 +3,25 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace mpilint {
 namespace {
+
+/// The ways on which a size can come from the rank: by counting, or from a table. No role, such as
+/// the root's, has a part in them.
+constexpr auto sizeWays = [] {
+  using enum Assumption;
+  const Assumptions stored{OnePath, SeveralPaths, MergedField, PassedIn, Coordinate, OtherObject};
+  return std::to_array<Assumptions>({
+      stored | Share | Counted | UnknownChange | StoredUnderBranch,
+      stored | PickedElement | MergedElements,
+  });
+}();
+
+bool isInRow(std::span<const Assumptions> rows, Assumptions assumptions) {
+  return std::ranges::any_of(rows, [&](Assumptions row) { return row.includes(assumptions); });
+}
 
 /// A finding is on by default if one row holds all that it assumes. A row is weak in one place: the
 /// way of the value, or the way to the collective.
@@ -20,7 +36,9 @@ constexpr auto trusted = [] {
   const Assumptions rank{OnePath, OtherObject, Release};
   const Assumptions argument{LocalValue, UntriedCall};
   return std::to_array<Assumptions>({
-      // A test of the rank.
+      // A test of the rank. However the value has come there, it is a rank.
+      sizeWays[0],
+      sizeWays[1],
       rank | field | AlsoAgreed | ConditionalCallee | FirstUse,
       rank | ErrorPath | ConditionalCallee | FirstUse,
       rank | ErrorPath | Thrown | PickedHandle,
@@ -40,13 +58,14 @@ constexpr auto trusted = [] {
       zeroTest | ChosenByBranch | ConditionalCallee,
       zeroTest | flag | UnknownChange,
       zeroTest | ChosenByBranch | StoredUnderBranch | UnknownChange | RoutineDifference,
-      zeroTest | flag | OnePath,
+      zeroTest | flag | OnePath | Share,
       {LocalValue, ChosenByBranch, UnknownChange, SomeTargets},
 
       // A local size in a field.
-      sizeTest | field | counted | RoutineDifference | OtherObject,
+      sizeTest | field | counted | Share | RoutineDifference | OtherObject,
       sizeTest | field | counted | ConditionalCallee,
-      zeroTest | field | counted | SeveralPaths,
+      zeroTest | field | counted | Share | ConditionalCallee,
+      zeroTest | field | counted | Share | SeveralPaths,
       sizeTest | MergedField | OnePath | AlsoAgreed | RoutineDifference,
       sizeTest | field | Summed | RoutineDifference,
       zeroTest | field | Summed | ConditionalCallee,
@@ -62,8 +81,16 @@ constexpr auto trusted = [] {
 
 } // namespace
 
-bool isDoubtful(Assumptions assumptions) {
-  return std::ranges::none_of(trusted, [&](Assumptions row) { return row.includes(assumptions); });
+std::optional<Assumptions> confirmAsShare(Assumptions way) {
+  // Coordinates come in an array, but any other array may hold anything.
+  if (!isInRow(sizeWays, way) ||
+      (way.includes(Assumption::MergedElements) && !way.includes(Assumption::Coordinate)))
+    return std::nullopt;
+  return assumeIf(way.includes(Assumption::Coordinate), Assumption::Coordinate) |
+         assumeIf(way.includes(Assumption::OtherObject), Assumption::OtherObject) |
+         Assumption::Share;
 }
+
+bool isDoubtful(Assumptions assumptions) { return !isInRow(trusted, assumptions); }
 
 } // namespace mpilint

@@ -87,6 +87,8 @@ inline constexpr Role comparedRoles[] = {Role::Root, Role::Op, Role::Count, Role
 
 /// One collective call.
 struct Event {
+  static std::uint64_t kindOf(Call base) { return static_cast<std::uint64_t>(base) + 1; }
+
   /// Equal for calls that match each other.
   std::uint64_t kind = 0;
   PathId comm = none;
@@ -190,6 +192,8 @@ struct Summary {
   std::vector<Forwarded> forwarded;
   std::vector<Colour> colours;
   std::vector<Belief> beliefs;
+  /// Parameters that end a loop whose result it reduces.
+  std::vector<PathId> extents;
   /// What decides whether it throws.
   Leaves throwCondition;
   /// Entry values for which, once known, a summary of their own says more.

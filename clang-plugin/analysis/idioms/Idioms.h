@@ -10,6 +10,7 @@ namespace mpilint {
 struct IdiomScope {
   const Function &function;
   const Models &models;
+  const Paths &paths;
   const FlowGraph &flow;
   const Values &values;
   /// For each block, its condition or `none`.
@@ -23,14 +24,14 @@ struct IdiomScope {
 Assumptions impliedByReduction(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions innerBound(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions likeSides(const IdiomScope &scope, const Imbalance &imbalance);
-Assumptions loopsInStep(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions ownCommunicators(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions routineDifference(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions staggeredLoops(const IdiomScope &scope, const Imbalance &imbalance);
+Assumptions takingTurns(const IdiomScope &scope, const Imbalance &imbalance);
 Assumptions twoRanks(const IdiomScope &scope, const Imbalance &imbalance);
 
-inline constexpr std::array idiomPasses{impliedByReduction, innerBound,       likeSides,
-                                        loopsInStep,        ownCommunicators, routineDifference,
-                                        staggeredLoops,     twoRanks};
+inline constexpr std::array idiomPasses{impliedByReduction, innerBound,        likeSides,
+                                        ownCommunicators,   routineDifference, staggeredLoops,
+                                        takingTurns,        twoRanks};
 
 } // namespace mpilint

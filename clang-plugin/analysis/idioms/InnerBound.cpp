@@ -18,7 +18,7 @@ Assumptions innerBound(const IdiomScope &scope, const Imbalance &imbalance) {
   };
   return assumeIf(
       llvm::any_of(scope.flow.allGuards(imbalance.callBlock, imbalance.block + 1), boundsCounter),
-      Assumption::InnerBound);
+      Assumption::EqualPasses);
 }
 
 } // namespace mpilint

@@ -21,7 +21,7 @@ Assumptions staggeredLoops(const IdiomScope &scope, const Imbalance &imbalance) 
   const auto isPartner = [&](const Imbalance &other) {
     return continues(imbalance.block, other.block) || continues(other.block, imbalance.block);
   };
-  return assumeIf(llvm::any_of(scope.imbalances, isPartner), Assumption::StaggeredLoops);
+  return assumeIf(llvm::any_of(scope.imbalances, isPartner), Assumption::EqualPasses);
 }
 
 } // namespace mpilint

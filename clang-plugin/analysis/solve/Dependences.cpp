@@ -63,6 +63,8 @@ void Dependences::link(const Summary &summary, Facts facts, bool hasUnseenCaller
              none);
     if (store.isCount)
       counts_.insert(paths_.cell(store.cell));
+    if (llvm::any_of(store.origins, [](const Origin &origin) { return origin.isCoordinate; }))
+      ofCoordinates_.insert(paths_.cell(store.cell));
   }
   if (hasUnseenCallers)
     for (const Input &read : summary.inputs)
@@ -76,6 +78,7 @@ void Dependences::link(const Summary &summary, Facts facts, bool hasUnseenCaller
   mixed_.insert(facts.mixed.begin(), facts.mixed.end());
   gridParts_.insert(facts.gridParts.begin(), facts.gridParts.end());
   coordinates_.insert(facts.coordinates.begin(), facts.coordinates.end());
+  extents_.insert(facts.extents.begin(), facts.extents.end());
   ranks_.insert(facts.ranks.begin(), facts.ranks.end());
   ranksIn_.insert(facts.ranksIn.begin(), facts.ranksIn.end());
   for (const SymbolId name : facts.cut)
@@ -93,27 +96,30 @@ void Dependences::connectCells() {
   known.erase(std::unique(known.begin(), known.end()), known.end());
 
   llvm::DenseMap<std::pair<SymbolId, llvm::StringRef>, SymbolId> owners;
-  llvm::DenseSet<SymbolId> shared;
   for (const PathId path : known) {
     const SymbolId name = paths_.lastName(path);
     if (program_.symbols[name].name.starts_with("std::"))
-      shared.insert(name);
+      shared_.insert(name);
     if (paths_.cell(path) == path)
       continue;
     const SymbolId owner = paths_.names(path).back();
     const llvm::StringRef ownerName = program_.symbols[owner].name;
     if (program_.symbols[owner].kind == Symbol::Kind::Field &&
         owners.try_emplace({name, ownerName.rsplit("::").first}, owner).first->second != owner)
-      shared.insert(name);
+      shared_.insert(name);
   }
 
+  // Unless a class is shared, what holds for one owner's object holds for all.
+  for (const PathId extent : llvm::to_vector(extents_))
+    if (!shared_.contains(paths_.lastName(extent)))
+      extents_.insert(paths_.cell(extent));
   const auto connect = [&](VertexId from, VertexId to, Assumptions assumes) {
     edges_.add(Edge{from, to, {.assumes = assumes}});
   };
   for (const PathId path : known) {
     const PathId general = paths_.cell(path);
     const SymbolId name = paths_.lastName(path);
-    const Assumptions otherOwner = assumeIf(shared.contains(name), Assumption::OtherOwner);
+    const Assumptions otherOwner = assumeIf(shared_.contains(name), Assumption::OtherOwner);
     const Assumptions ofLibrary =
         assumeIf(program_.symbols[name].name.starts_with("std::"), Assumption::OtherOwner);
     const bool isOwned = general != path;
@@ -126,6 +132,22 @@ void Dependences::connectCells() {
     connect(cell(path), cell(general), otherOwner);
     connect(cell(general), cell(path), otherOwner);
   }
+}
+
+bool Dependences::isExtent(PathId path) const {
+  const PathId owned = paths_.ownedCell(path);
+  const PathId general = paths_.cell(path);
+  return general != none && !ranks_.contains(general) && !agreed_.contains(general) &&
+         (shared_.contains(paths_.lastName(path)) ? owned != general && extents_.contains(owned)
+                                                  : extents_.contains(general));
+}
+
+void Dependences::findExtents() {
+  isExtent_.assign(vertexCount_, false);
+  for (const auto &[key, vertex] : cells_)
+    isExtent_[vertex] = static_cast<Part>(key.second) == Part::Read && isExtent(key.first);
+  for (const auto &[key, vertex] : inputs_)
+    isExtent_[vertex] = isExtent(std::get<1>(key));
 }
 
 bool Dependences::holds(PathId comm, Group::Kind kind) const {
@@ -149,7 +171,9 @@ bool Dependences::mayBeSharedCoordinate(const Origin &origin) const {
 Assumptions Dependences::assumptionsOf(const Origin &origin) const {
   const bool isCell = origin.kind >= Origin::Kind::Cell;
   Assumptions assumes =
-      origin.assumes | assumeIf(mayBeSharedCoordinate(origin), Assumption::OtherCommunicator);
+      origin.assumes |
+      assumeIf(mayBeSharedCoordinate(origin),
+               origin.comm == none ? Assumption::Coordinate : Assumption::OtherCommunicator);
   if (isCell) {
     const PathId general = paths_.cell(origin.path);
     const Path::Kind last = paths_[general].kind;
@@ -171,7 +195,9 @@ Assumptions Dependences::assumptionsOf(const Origin &origin) const {
   // A row or a column is what the members of a part have in common.
   if (origin.kind == Origin::Kind::Input && !origin.isCoordinate)
     return assumes;
-  if (isCell && counts_.contains(paths_.cell(origin.path)))
+  if (const PathId general = isCell ? paths_.cell(origin.path) : none;
+      isCell &&
+      (counts_.contains(general) || (isExtent(origin.path) && !ofCoordinates_.contains(general))))
     return assumes;
   const SymbolId commName = paths_.lastName(members);
   const bool isItsRank = origin.kind != Origin::Kind::Source &&
@@ -185,6 +211,8 @@ Assumptions Dependences::assumptionsOf(const Origin &origin) const {
 
 void Dependences::indexEdges() {
   const auto counts = [&](const Edge &edge) {
+    if (edge.origin.kind == Origin::Kind::CellIfShare)
+      return static_cast<bool>(isExtent_[edge.from]);
     return edge.origin.kind != Origin::Kind::CellIfCut ||
            cut_.contains(paths_.lastName(edge.origin.path));
   };
@@ -208,6 +236,7 @@ void Dependences::solve() {
   for (const auto &[rank, comm] : ranksIn_)
     if (gridParts_.contains(comm))
       coordinates_.insert(rank);
+  findExtents();
   indexEdges();
   for (auto &[sink, vertex] : sinks_)
     sink.assumes |= assumeIf(holds(sink.comm, Group::Kind::Inter), Assumption::Intercommunicator);
@@ -228,8 +257,23 @@ void Dependences::solve() {
     propagate();
 }
 
-// Sets only grow along an edge, so taking the least first settles each way for good. A doubtful
-// way stays doubtful, and is of use only to a vertex that has no other.
+Assumptions Dependences::across(Assumptions way, const Edge &edge) const {
+  Assumptions own = edge.origin.assumes;
+  // The code has been seen to use the elements of this array as local sizes.
+  if (way.includes(Assumption::Share) && isExtent_[edge.from])
+    own = own.without(Assumption::MergedElements);
+  if (edge.origin.comm == none || !way.includes(Assumption::Coordinate))
+    return way.then(own);
+  // What comes from a coordinate is equal along a row of the grid, but differs on the whole.
+  const PathId members = paths_.members(edge.origin.comm);
+  const bool isWhole = members == paths_.world ||
+                       (holds(members, Group::Kind::World) && !holds(members, Group::Kind::Subset));
+  return way.without(Assumption::Coordinate).then(own) |
+         assumeIf(!isWhole, Assumption::OtherCommunicator);
+}
+
+// The least sets are taken first. A doubtful way stays doubtful, and is of use only to a vertex
+// that has no other.
 void Dependences::propagate() {
   ways_.clear();
   firstWay_.assign(vertexCount_, none);
@@ -244,8 +288,11 @@ void Dependences::propagate() {
     auto operator<=>(const Step &) const = default;
   };
   const auto isNews = [&](VertexId vertex, const Step &step) {
+    // A share passes some edges at less cost, so a way that is none cannot stand in for it.
+    const bool isShare = step.assumes.includes(Assumption::Share);
     for (std::uint32_t at = firstWay_[vertex]; at != none; at = ways_[at].next)
-      if (step.isDoubtful || step.assumes.includes(ways_[at].assumes))
+      if (step.isDoubtful || (step.assumes.includes(ways_[at].assumes) &&
+                              isShare == ways_[at].assumes.includes(Assumption::Share)))
         return false;
     return true;
   };
@@ -261,10 +308,19 @@ void Dependences::propagate() {
         {step.assumes, step.edge, step.previous, std::exchange(firstWay_[vertex], way)});
     for (std::uint32_t at = firstLeaving_[vertex]; at < firstLeaving_[vertex + 1]; ++at) {
       const std::uint32_t edge = leaving_[at];
-      const Assumptions assumes = step.assumes.then(edges_[edge].origin.assumes);
-      if (const Step next{isDoubtful(assumes), assumes, step.length + 1, edge, way};
-          (wantsDoubtful_ || !next.isDoubtful) && isNews(edges_[edge].to, next))
-        queue.push(next);
+      if (edges_[edge].origin.kind == Origin::Kind::CellIfShare &&
+          !step.assumes.includes(Assumption::Share))
+        continue;
+      const auto offer = [&](Assumptions assumes) {
+        if (const Step next{isDoubtful(assumes), assumes, step.length + 1, edge, way};
+            (wantsDoubtful_ || !next.isDoubtful) && isNews(edges_[edge].to, next))
+          queue.push(next);
+      };
+      const Assumptions assumes = across(step.assumes, edges_[edge]);
+      offer(assumes);
+      if (isExtent_[edges_[edge].to])
+        if (const std::optional<Assumptions> confirmed = confirmAsShare(assumes))
+          offer(*confirmed);
     }
   }
 }

@@ -62,10 +62,14 @@ private:
   VertexId input(SummaryId summary, PathId path, PathId comm);
   void addEdges(const Origins &origins, SummaryId summary, VertexId to, VertexId counterpart);
   void connectCells();
+  /// Whether the code treats what is at this path as each rank's own size.
+  bool isExtent(PathId path) const;
+  void findExtents();
   bool holds(PathId comm, Group::Kind kind) const;
   bool mayBeSharedCoordinate(const Origin &origin) const;
   Assumptions assumptionsOf(const Origin &origin) const;
   void indexEdges();
+  Assumptions across(Assumptions way, const Edge &edge) const;
   void propagate();
 
   const Program &program_;
@@ -82,8 +86,15 @@ private:
   llvm::DenseSet<std::pair<SymbolId, unsigned>> holders_;
   llvm::DenseSet<PathId> agreed_;
   llvm::DenseSet<PathId> ranks_;
+  llvm::DenseSet<PathId> extents_;
+  /// By vertex.
+  std::vector<bool> isExtent_;
+  /// The fields of classes that are shared. See `connectCells`.
+  llvm::DenseSet<SymbolId> shared_;
   /// Cells that hold a count of local items, which no communicator's members have in common.
   llvm::DenseSet<PathId> counts_;
+  /// Cells that are computed from a coordinate, which the members of a row do have in common.
+  llvm::DenseSet<PathId> ofCoordinates_;
   llvm::DenseSet<std::pair<SymbolId, SymbolId>> ranksIn_;
   llvm::DenseSet<SymbolId> gridParts_;
   /// Fields and globals that hold the rank in one of those, or a coordinate.

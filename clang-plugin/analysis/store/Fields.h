@@ -78,7 +78,8 @@ void rest(auto &io, Either<Summary> auto &x) {
      x.endsInOrder, x.targetsDiffer, x.returnsStatus, x.effects, x.forwarded, x.colours, x.beliefs,
      x.throwCondition);
   io.paths(x.latch);
-  io.each(x.steering, [&](auto &path) { io.paths(path); });
+  for (auto *entries : {&x.steering, &x.extents})
+    io.each(*entries, [&](auto &path) { io.paths(path); });
 }
 
 void fields(auto &io, Either<Sink> auto &x) {
@@ -116,7 +117,7 @@ void fields(auto &io, Either<Facts::Store> auto &x) {
 
 void fields(auto &io, Either<Facts> auto &x) {
   io(x.requirements, x.passed, x.stores, x.counterparts, x.concurrentCalls, x.gaveUp);
-  for (auto *cells : {&x.agreed, &x.ranks})
+  for (auto *cells : {&x.agreed, &x.ranks, &x.extents})
     io.each(*cells, [&](auto &cell) { io.paths(cell); });
   for (auto *names : {&x.mixed, &x.gridParts, &x.coordinates, &x.cut})
     io.each(*names, [&](auto &name) { io.symbol(name); });

@@ -72,6 +72,15 @@ bool askCallers(Execution &run, PathId path, PathId comm, std::uint32_t height, 
   return true;
 }
 
+/// Whether it is the rank in another communicator, or is kept in another object than `members` is.
+bool isOfOtherRanks(const Execution &run, const Origin &origin, PathId members) {
+  if (origin.kind == Origin::Kind::Source)
+    return origin.path != members;
+  return origin.assumes.hasAnyOf({Assumption::OtherObject, Assumption::UnknownCommunicator}) ||
+         (origin.kind == Origin::Kind::Input && run.paths.cell(origin.path) != none &&
+          ifMerged(run, origin.path, members).includes(Assumption::OtherObject));
+}
+
 void addSink(Execution &run, Sink sink, ValueId value, Use use, std::uint32_t counterpart) {
   sink.assumes |= assumeIf(!run.values[value].dependsOnRankAlone(), Assumption::LocalValue);
   Origins origins =
@@ -82,8 +91,8 @@ void addSink(Execution &run, Sink sink, ValueId value, Use use, std::uint32_t co
       members != run.paths.unnamed &&
       (run.values.picksRangeOfRanks(value) || run.values.isCoordinate(run.values.subjectOf(value))))
     for (Origin &origin : origins)
-      origin.assumes |= assumeIf(origin.kind == Origin::Kind::Source && origin.path != members,
-                                 Assumption::OtherCommunicator);
+      origin.assumes |=
+          assumeIf(isOfOtherRanks(run, origin, members), Assumption::OtherCommunicator);
   if (origins.empty() || run.purpose == Purpose::Draft)
     return;
   sink.comm = use.comm;
@@ -179,6 +188,10 @@ Origins originsOf(Execution &run, const Demand &demand, bool isInDoubt) {
               {run.prepared.program.isMain(run.id) ? Origin::Kind::CellIfCut : Origin::Kind::Cell,
                cell, comm, origin.assumes | ifMerged(run, leaf.path, comm),
                run.trails.join(demand.trail, leaf.trail), leaf.isCoordinate});
+      if (const PathId cell = run.paths.ownedCell(leaf.path); cell != none && demand.callee == none)
+        origins.push_back({Origin::Kind::CellIfShare, cell, comm,
+                           origin.assumes | ifMerged(run, leaf.path, comm),
+                           run.trails.join(demand.trail, leaf.trail), leaf.isCoordinate});
     } else if (const PathId cell = run.paths.ownedCell(leaf.path); cell != none) {
       origin.kind = Origin::Kind::Cell;
       origin.path = cell;

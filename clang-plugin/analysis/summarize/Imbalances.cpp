@@ -65,8 +65,9 @@ void addImbalances(Execution &run, Balance &balance) {
     run.summary.targetsDiffer = !imbalances.empty();
     return;
   }
-  const IdiomScope scope{run.function,         run.prepared.models,   run.flow,  run.values,
-                         run.trace.conditions, run.trace.occurrences, imbalances};
+  const IdiomScope scope{
+      run.function,         run.prepared.models,   run.paths, run.flow, run.values,
+      run.trace.conditions, run.trace.occurrences, imbalances};
   for (const Imbalance &imbalance : imbalances) {
     const ValueId subject = subjectOf(run, imbalance.block);
     steerBy(run, subject);

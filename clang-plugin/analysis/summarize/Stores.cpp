@@ -22,7 +22,10 @@ void recordStore(Execution &run, PathId path, ValueId value, bool isOwn) {
     run.facts.ranks.push_back(cell);
   if (run.values.isCoordinate(value))
     run.facts.coordinates.push_back(run.paths.lastName(cell));
-  Origins origins = originsOf(run, {value, {run.flow.end()}});
+  Origins origins = originsOf(run, {value, {run.flow.end(), none, isOwn}});
+  // Every caller passes a rank, though the store may be too far down for any of them to see.
+  if (origins.empty() && isOwn && stored.known.entry != none && stored.meaning == Meaning::Rank)
+    origins.push_back({.trail = run.trails.single(stored.step)});
   const PathId owned = run.paths.ownedCell(path);
   std::erase_if(origins, [&](const Origin &origin) {
     return origin.kind == Origin::Kind::Cell && origin.path == owned;
@@ -42,13 +45,16 @@ void recordRankStore(Execution &run, const Slot &rank) {
   const SymbolId name = run.paths.lastName(rank.path);
   const Meaning meaning = run.values[rank.value].meaning;
   // As in `if (size > 1) id = rank`, where the other way leaves what was there.
-  const bool mayBeRank = run.trace.asksForRank && rank.recordedNames == 0;
+  const bool mayBeRank = !run.trace.ranked.empty() && rank.recordedNames == 0;
   if (name == none || (meaning != Meaning::Rank && meaning != Meaning::RankOrNone && !mayBeRank))
     return;
   for (const Leaf &leaf : run.values.leavesOf(rank.value, {run.flow.end()})) {
     if (leaf.kind != Leaf::Kind::Source || leaf.path == none)
       continue;
     run.facts.ranksIn.emplace_back(name, run.paths.lastName(leaf.path));
+    for (const auto &[comm, holder] : run.trace.ranked)
+      if (comm == leaf.path && holder != none)
+        run.facts.ranksIn.emplace_back(name, holder);
     for (const Slot &handle : run.trace.exitState)
       if (const PathId comm = run.values[handle.value].known.target;
           comm != none && run.paths.members(comm) == leaf.path)
@@ -68,6 +74,8 @@ void recordHolder(Execution &run, const Slot &slot) {
       return;
     if (run.paths.members(comm) == run.paths.self)
       run.facts.holders.push_back({holder, Group::Kind::Self});
+    else if (run.paths.members(comm) == run.paths.world)
+      run.facts.holders.push_back({holder, Group::Kind::World});
     else if (run.paths.isSubgroup(comm))
       run.facts.holders.push_back(
           {holder, run.paths.isInter(comm) ? Group::Kind::Inter : Group::Kind::Subset});
@@ -110,8 +118,7 @@ void collectStores(Execution &run) {
     // A variable of ours is seen wherever we pass it. Only those of `main` last long enough to be
     // lost.
     const bool isPrivate = run.paths.rootKind(path) == Path::Kind::Local && !isVisible(run, path);
-    if (run.paths.cell(path) == none ||
-        (isPrivate && !(isOwn && run.prepared.program.isMain(run.id))) ||
+    if (run.paths.cell(path) == none || (isPrivate && !run.prepared.program.isMain(run.id)) ||
         isInSerialObject(run, slot.path))
       continue;
     recordStore(run, path, slot.value, isOwn);

@@ -4,6 +4,7 @@
 #include "clang-plugin/analysis/execute/Blocks.h"
 #include "clang-plugin/analysis/summarize/Demands.h"
 #include "clang-plugin/analysis/summarize/Exports.h"
+#include "clang-plugin/analysis/summarize/Extents.h"
 #include "clang-plugin/analysis/summarize/Imbalances.h"
 #include "clang-plugin/analysis/summarize/Modes.h"
 #include "clang-plugin/analysis/summarize/Statuses.h"
@@ -28,6 +29,7 @@ Summarized summarize(const Task &task) {
   collectDemands(run, balance ? &*balance : nullptr);
   if (task.purpose == Purpose::General)
     collectStores(run);
+  collectExtents(run);
   recordStatusUses(run);
   llvm::sort(run.facts.cut);
   run.facts.cut.erase(std::unique(run.facts.cut.begin(), run.facts.cut.end()), run.facts.cut.end());

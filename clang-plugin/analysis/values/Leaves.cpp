@@ -4,6 +4,7 @@
 #include "clang-plugin/analysis/facts/Policy.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <algorithm>
 
@@ -40,6 +41,22 @@ void Values::markReduced(ValueId value, Reduction reduction) {
   Reduction &known = reduced_.try_emplace(keyOf(values_[value].number), reduction).first->second;
   if (reduction.assumes < known.assumes)
     known = reduction;
+}
+
+llvm::SmallVector<ValueId, 4> Values::extentsOf(ValueId sum) const {
+  constexpr std::size_t maxSteps = 128;
+  llvm::SmallVector<ValueId, 4> extents;
+  llvm::SmallSetVector<ValueId, 16> found;
+  found.insert(sum);
+  for (std::size_t i = 0; i < found.size() && i < maxSteps; ++i) {
+    const Value &value = values_[found[i]];
+    if (value.countsPasses ? values_[value.inputs.front()].loopBegin != none
+                           : value.leaf.assumes.includes(Assumption::Counted))
+      extents.push_back(found[i]);
+    else if (!value.countsPasses && value.picker == none && value.step.kind != Step::Kind::Chosen)
+      found.insert(value.inputs.begin(), value.inputs.end());
+  }
+  return extents;
 }
 
 TrailId Values::trailTo(std::uint32_t visit) {
@@ -98,11 +115,30 @@ Values::Visit Values::visit(ValueId id, std::uint32_t from, Use use) const {
   return next;
 }
 
+bool Values::reachesSource(ValueId id) {
+  if (id >= reachesSource_.size()) {
+    reachesSource_.resize(values_.size());
+    // Only a loop and a join lead to a later value, so a few sweeps settle it.
+    for (bool changed = true; std::exchange(changed, false);)
+      for (ValueId at = 0; at < values_.size(); ++at) {
+        const Value &value = values_[at];
+        if (!reachesSource_[at] && !value.known.constant &&
+            (value.isLeaf ? value.leaf.kind == Leaf::Kind::Source
+                          : llvm::any_of(value.inputs,
+                                         [&](ValueId input) { return reachesSource_[input]; })) &&
+            !isDoubtful(value.leaf.assumes))
+          reachesSource_[at] = changed = true;
+      }
+  }
+  return reachesSource_[id];
+}
+
 Leaves Values::leavesOf(ValueId start, Use use) {
   if (values_[start].known.constant)
     return {};
   // Most searches are for stores and summaries, and those can afford to miss the far ends.
-  const std::size_t maxVisits = (use.comm != none ? 600 : 96) + values_[start].inputs.size();
+  const std::size_t nearVisits = (use.comm != none ? 600 : 96) + values_[start].inputs.size();
+  const std::size_t maxVisits = nearVisits + (use.seeksFarSources ? 500 : 0);
   const std::size_t maxLeaves = use.comm != none ? 12 : 8;
   seenIn_.resize(values_.size());
   stepTrails_.resize(values_.size(), none);
@@ -137,6 +173,10 @@ Leaves Values::leavesOf(ValueId start, Use use) {
     if ((use.block >= value.loopBegin && use.block <= value.loopEnd) ||
         (use.comm != none && at.uniformOn != none && paths_.isWithin(use.comm, at.uniformOn)))
       continue;
+    if (visits_.size() >= nearVisits && !reachesSource(at.value)) {
+      isCut = true;
+      continue;
+    }
     // A value that is reached both as a colour and as itself counts as itself.
     const std::uint32_t mark = 2 * search_ + (at.uniformOn == none);
     if (seenIn_[at.value] >= mark)

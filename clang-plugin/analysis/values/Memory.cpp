@@ -123,10 +123,7 @@ ValueId Memory::load(Reference from) {
     return value;
   const ValueId picked = values_.alias(value);
   Value &result = values_[picked];
-  // An array with an element for each rank is there because they differ.
-  result.inputs.push_back(values_[from.picker].dependsOnRankAlone()
-                              ? from.picker
-                              : values_.assuming(from.picker, Assumption::PickedElement));
+  result.inputs.push_back(values_.asPicker(from.picker));
   result.number = mixHash(result.number, values_[from.picker].number);
   result.known.constant.reset();
   result.known.entry = none;
@@ -189,8 +186,8 @@ ValueId Memory::blend(ValueId old, ValueId added, ValueId picker) {
     return old == none ? added : old;
   if (picker == none && values_[old].number == values_[added].number)
     return old;
-  const ValueId id =
-      values_.oneOf({added, old}, picker, mixHash(values_[old].number, values_[added].number));
+  const ValueId id = values_.oneOf({added, old}, values_.asPicker(picker),
+                                   mixHash(values_[old].number, values_[added].number));
 
   values_[id].agreement = values_[added].agreement;
   values_[id].sent = values_[added].sent;

@@ -10,6 +10,31 @@ namespace {
 
 constexpr unsigned maxFormulaDepth = 4;
 
+bool isComparison(Operator op) { return op >= Operator::Equal && op <= Operator::GreaterEqual; }
+
+/// The same comparison, with its operands swapped.
+Operator mirrored(Operator op) {
+  switch (op) {
+  case Operator::Less:
+    return Operator::Greater;
+  case Operator::LessEqual:
+    return Operator::GreaterEqual;
+  case Operator::Greater:
+    return Operator::Less;
+  case Operator::GreaterEqual:
+    return Operator::LessEqual;
+  default:
+    return op;
+  }
+}
+
+/// The outcome of `x op bound`, if that is the same for every `x` from `least` on.
+std::optional<bool> outcomeFrom(Operator op, std::int64_t least, std::int64_t bound) {
+  const std::optional<std::int64_t> first = fold(op, least, bound);
+  return bound <= least && first == fold(op, least + 1, bound) ? std::optional(first != 0)
+                                                               : std::nullopt;
+}
+
 std::uint64_t numberOf(Operator op, const Value &a, const Value &b) {
   const auto combined = [](Operator how, std::uint64_t x, std::uint64_t y) {
     return mixHash(mixHash(static_cast<unsigned>(how), x), y);
@@ -83,7 +108,6 @@ ValueId Values::alias(ValueId value) {
   copy.isPossibleStore = original.isPossibleStore;
   copy.subject = original.subject;
   copy.meaning = original.meaning;
-  copy.sum = original.sum;
   copy.accumulates = original.accumulates;
   copy.start = original.start;
   copy.isOneOfSeveral = original.isOneOfSeveral;
@@ -106,6 +130,13 @@ ValueId Values::assuming(ValueId value, Assumptions assumes) {
   return id;
 }
 
+// An array with an element for each rank is there because they differ.
+ValueId Values::asPicker(ValueId index) {
+  return index == none || values_[index].dependsOnRankAlone()
+             ? index
+             : assuming(index, Assumption::PickedElement);
+}
+
 ValueId Values::counting(ValueId chooser) {
   const ValueId id = add(mixHash(0xc07, values_[chooser].number), chooser);
   values_[id].countsPasses = true;
@@ -119,26 +150,91 @@ ValueId Values::mix(ValueId a, ValueId b) {
   return add(mixHash(values_[a].number, values_[b].number), {a, b});
 }
 
+std::pair<ValueId, std::int64_t> Values::splitOffset(ValueId id) const {
+  const Value &value = values_[original(id)];
+  if (value.op != Operator::Add && value.op != Operator::Subtract)
+    return {id, 0};
+  const bool isFirst = value.op == Operator::Add && values_[value.inputs[0]].known.constant;
+  const std::optional<std::int64_t> offset = values_[value.inputs[!isFirst]].known.constant;
+  if (!offset || *offset < INT32_MIN || *offset > INT32_MAX)
+    return {id, 0};
+  return {value.inputs[isFirst], value.op == Operator::Add ? *offset : -*offset};
+}
+
+// A rank lies between 0 and the number of ranks less one.
+ValueId Values::compareWithRange(Operator op, ValueId a, ValueId b) {
+  const auto [left, added] = splitOffset(a);
+  const Meaning meaning = values_[left].meaning;
+  if (const std::optional<std::int64_t> bound = values_[b].known.constant) {
+    // With one rank nothing can diverge, so there are taken to be more.
+    const std::optional<bool> outcome = meaning == Meaning::Rank ? outcomeFrom(op, added, *bound)
+                                        : meaning == Meaning::RankCount
+                                            ? outcomeFrom(op, added + 2, *bound)
+                                            : std::nullopt;
+    return outcome ? constant(*outcome) : none;
+  }
+  const auto [count, offset] = splitOffset(b);
+  // It may count the ranks of another communicator, so the outcome is uniform but not known.
+  if ((meaning == Meaning::Rank || meaning == Meaning::RankOrNone) &&
+      values_[count].meaning == Meaning::RankCount && outcomeFrom(mirrored(op), offset + 1, added))
+    return add(numberOf(op, values_[a], values_[b]), count);
+  return none;
+}
+
+// `(rank + 1) * n - rank * n`, and a loop from the one to the other, depend on `n` alone. Both
+// sides are read as polynomials, and a term cancels if another number for it leaves their
+// difference.
+ValueId Values::cancelTerms(Operator op, ValueId a, ValueId b) {
+  const auto isFormula = [&](ValueId id) {
+    const Operator inner = values_[original(id)].op;
+    return inner >= Operator::Add && inner <= Operator::Multiply;
+  };
+  if (values_[a].known.constant || values_[b].known.constant || (!isFormula(a) && !isFormula(b)))
+    return none;
+  llvm::SmallVector<ValueId, 8> terms;
+  std::uint64_t changed = 0;
+  const auto evaluate = [&](auto &self, ValueId id, unsigned depth) -> std::int64_t {
+    const Value &value = values_[id];
+    if (value.known.constant)
+      return *value.known.constant;
+    if (value.start != none && depth == 0 && isComparison(op))
+      return self(self, value.start, 1);
+    if (const Value &formula = values_[original(id)]; isFormula(id) && depth <= maxFormulaDepth) {
+      const std::int64_t first = self(self, formula.inputs[0], depth + 1);
+      return fold(formula.op, first, self(self, formula.inputs[1], depth + 1)).value_or(0);
+    }
+    if (llvm::none_of(terms, [&](ValueId term) { return values_[term].number == value.number; }))
+      terms.push_back(id);
+    return static_cast<std::int64_t>(mixHash(value.number, value.number == changed));
+  };
+  const auto difference = [&] {
+    const std::int64_t first = evaluate(evaluate, a, 0);
+    return fold(Operator::Subtract, first, evaluate(evaluate, b, 0));
+  };
+  const std::optional<std::int64_t> before = difference();
+  llvm::SmallVector<ValueId, 8> kept;
+  for (const ValueId term : llvm::to_vector(terms)) {
+    changed = values_[term].number;
+    if (difference() != before)
+      kept.push_back(term);
+  }
+  if (kept.size() == terms.size())
+    return none;
+  if (op == Operator::Subtract && kept.size() == 1 &&
+      before == static_cast<std::int64_t>(mixHash(values_[kept[0]].number, 0)))
+    return kept[0];
+  const ValueId rest = add(numberOf(op, values_[a], values_[b]), kept);
+  values_[rest].mayBeNegative = op == Operator::Subtract;
+  return rest;
+}
+
 ValueId Values::simplify(Operator op, ValueId a, ValueId b) {
   const Value &left = values_[a];
   const Value &right = values_[b];
-  // With one rank nothing can diverge, so there are taken to be more.
-  if (left.meaning == Meaning::RankCount && right.known.constant) {
-    const std::int64_t count = *right.known.constant;
-    if (const auto few = fold(op, 2, count); few && op <= Operator::GreaterEqual &&
-                                             op != Operator::Not && count <= 2 &&
-                                             few == fold(op, 3, count))
-      return constant(*few);
-  }
-  if (left.meaning == Meaning::Rank && (op == Operator::Less || op == Operator::GreaterEqual)) {
-    if (right.known.constant == 0)
-      return constant(op == Operator::GreaterEqual);
-    if (right.meaning == Meaning::RankCount)
-      return add(mixHash(0x1e55, right.number), b);
-  }
-  if (left.meaning == Meaning::Rank && right.known.constant.value_or(0) < 0 &&
-      (op == Operator::Equal || op == Operator::NotEqual))
-    return constant(op == Operator::NotEqual);
+  if (isComparison(op))
+    for (const ValueId settled : {compareWithRange(op, a, b), compareWithRange(mirrored(op), b, a)})
+      if (settled != none)
+        return settled;
   // `i - first`, in a loop from `first`, counts the passes.
   if (op == Operator::Subtract && left.start != none && !right.known.constant &&
       values_[left.start].number == right.number) {
@@ -146,16 +242,7 @@ ValueId Values::simplify(Operator op, ValueId a, ValueId b) {
     values_[passes].start = constant(0);
     return passes;
   }
-  // `(first + n) - first`, and a loop from `first` to `first + n`, depend on `n` alone.
-  const ValueId sum = op == Operator::Subtract ? left.sum : op == Operator::Less ? right.sum : none;
-  const ValueId first = op == Operator::Subtract ? b : left.start;
-  if (sum != none && first != none)
-    for (const std::size_t side : {0, 1})
-      if (values_[values_[sum].inputs[side]].number == values_[first].number) {
-        const ValueId length = values_[sum].inputs[1 - side];
-        return op == Operator::Subtract ? length : add(numberOf(op, left, right), length);
-      }
-  return none;
+  return op == Operator::Subtract || isComparison(op) ? cancelTerms(op, a, b) : none;
 }
 
 ValueId Values::binary(Operator op, ValueId a, ValueId b) {
@@ -170,8 +257,6 @@ ValueId Values::binary(Operator op, ValueId a, ValueId b) {
   if (const ValueId simpler = simplify(op, a, b); simpler != none)
     return simpler;
   const ValueId id = add(numberOf(op, left, right), {a, b});
-  if (op == Operator::Add)
-    values_[id].sum = id;
   values_[id].op = op;
   values_[id].accumulates = op == Operator::Add || op == Operator::Subtract;
   const bool compares = op >= Operator::Not && op <= Operator::GreaterEqual;
@@ -259,6 +344,9 @@ ValueId Values::oneOf(llvm::ArrayRef<ValueId> choices, ValueId chooser, std::uin
       result.meaning = Meaning::RankOrNone;
     result.mayBeInPlace |= value.mayBeInPlace || value.known.constant.value_or(0) != 0;
   }
+  const auto isRank = [&](ValueId choice) { return values_[choice].meaning == Meaning::Rank; };
+  if (choices.size() > 1 && llvm::all_of(choices, isRank))
+    result.meaning = Meaning::Rank;
   return id;
 }
 
@@ -318,7 +406,7 @@ ValueId Values::original(ValueId value) const {
 
 std::optional<bool> Values::outcomeIfZero(ValueId condition) const {
   if (const Operator op = values_[original(condition)].op;
-      values_[condition].subject == none && op >= Operator::Equal && op <= Operator::GreaterEqual)
+      values_[condition].subject == none && isComparison(op))
     return std::nullopt;
   const std::uint64_t subject = values_[subjectOf(condition)].number;
   if (keyOf(values_[condition].number) == keyOf(subject))
@@ -330,6 +418,36 @@ std::optional<bool> Values::outcomeIfZero(ValueId condition) const {
   return *atZero != 0;
 }
 
+std::optional<bool> Values::outcomeUnlessNegative(ValueId condition) const {
+  const Value &test = values_[original(condition)];
+  if (!isComparison(test.op) || !values_[test.inputs[1]].known.constant)
+    return std::nullopt;
+  return outcomeFrom(test.op, splitOffset(test.inputs[0]).second,
+                     *values_[test.inputs[1]].known.constant);
+}
+
+Values::Index Values::readIndex(ValueId index) {
+  constexpr std::size_t maxSteps = 24;
+  Index read;
+  llvm::SmallVector<ValueId, maxSteps> found{index};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const Value &part = values_[found[i]];
+    if (part.known.constant)
+      continue;
+    if (part.start != none) {
+      read.counters.push_back(part.number);
+      found.push_back(part.start);
+    } else if (part.isLeaf || part.isChoice || part.picker != none || found.size() >= maxSteps ||
+               !part.leaf.assumes.empty() || part.leaf.isCoordinate ||
+               part.leaf.uniformOn != none || part.inputs.empty()) {
+      read.rest = mix(read.rest, found[i]);
+    } else {
+      llvm::append_range(found, part.inputs);
+    }
+  }
+  return read;
+}
+
 SymbolId Values::originOf(ValueId id) const {
   const Value &value = values_[original(id)];
   if (!value.isLeaf)
@@ -338,6 +456,14 @@ SymbolId Values::originOf(ValueId id) const {
     return value.step.kind == Step::Kind::Named ? value.step.symbol : none;
   const Path &path = paths_[value.leaf.path == none ? paths_.world : value.leaf.path];
   return path.kind == Path::Kind::Field || path.kind == Path::Kind::Global ? path.index : none;
+}
+
+bool Values::isPickedHandle(ValueId handle) const {
+  const Value &choice = values_[original(handle)];
+  return choice.isOneOfSeveral ||
+         llvm::any_of(
+             llvm::ArrayRef(choice.inputs).take_front(choice.alternatives),
+             [&](ValueId one) { return values_[one].known.target != choice.known.target; });
 }
 
 bool Values::isCoordinate(ValueId id) const {
@@ -355,8 +481,13 @@ bool Values::picksRangeOfRanks(ValueId condition) const {
 
 bool Values::dealsOutShares(ValueId condition) const {
   const Value &test = values_[original(condition)];
-  if (test.op < Operator::Less || test.op > Operator::GreaterEqual || test.subject != none)
+  if (!isComparison(test.op) || test.subject != none)
     return false;
+  // As in `owner[i] == rank`.
+  if (test.op <= Operator::NotEqual)
+    return test.dependsOnRankAlone() && llvm::any_of(test.inputs, [&](ValueId input) {
+             return values_[input].picker != none || values_[input].start != none;
+           });
   return (test.dependsOnRankAlone() && test.op == Operator::Less) ||
          llvm::any_of(test.inputs, [&](ValueId input) {
            return values_[original(input)].op == Operator::Remainder;

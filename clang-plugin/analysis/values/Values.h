@@ -52,8 +52,6 @@ struct Value {
   /// What makes it from its two inputs, if it is that simple.
   Operator op = Operator::Other;
   Meaning meaning = Meaning::None;
-  /// For a sum: the value that has the two addends as its inputs.
-  ValueId sum = none;
   /// For a variable that a loop changes: its value before the loop.
   ValueId start = none;
   /// Whether a branch picks among different targets, of which `known` holds only one.
@@ -84,6 +82,8 @@ struct Use {
   BlockId block = none;
   /// The communicator on which it must be uniform, if any.
   PathId comm = none;
+  /// Whether a search that has reached its limit still follows what leads to a source.
+  bool seeksFarSources = false;
 };
 
 class Values {
@@ -105,6 +105,8 @@ public:
   /// The same value once more, so that the copy can be given a step or assumptions of its own.
   ValueId alias(ValueId value);
   ValueId assuming(ValueId value, Assumptions assumes);
+  /// An index, as it acts on the element that it picks. It may be `none`.
+  ValueId asPicker(ValueId index);
   /// The branches behind `chooser`, as they act on a counter.
   ValueId counting(ValueId chooser);
   /// Depends on both. Either may be `none`.
@@ -132,10 +134,23 @@ public:
   }
   /// For a test of whether its subject is zero: the outcome where it is.
   std::optional<bool> outcomeIfZero(ValueId condition) const;
+  /// For a test that only a negative value can change: the outcome for all others.
+  std::optional<bool> outcomeUnlessNegative(ValueId condition) const;
+  struct Index {
+    /// The numbers of the loops' variables that it is a formula of.
+    llvm::SmallVector<std::uint64_t, 2> counters;
+    /// What else it depends on, with the values at which those start; or `none`.
+    ValueId rest = none;
+  };
+  Index readIndex(ValueId index);
+  /// What ends the loops in which `value` is summed up.
+  llvm::SmallVector<ValueId, 4> extentsOf(ValueId value) const;
   /// The field, global or unknown function that the value is a copy from, or `none`.
   SymbolId originOf(ValueId value) const;
   /// Whether it is a constant or a new object, at least on some path.
   bool isAmongConstants(ValueId value) const;
+  /// Whether it stands for one communicator on some paths, and for another or none on the rest.
+  bool isPickedHandle(ValueId handle) const;
   /// Whether it is a rank's place in a grid of processes, at least on some path.
   bool isCoordinate(ValueId value) const;
   /// Whether the condition compares the rank with a bound, and so picks a range of ranks.
@@ -180,8 +195,14 @@ private:
 
   Visit visit(ValueId value, std::uint32_t from, Use use) const;
   ValueId original(ValueId value) const;
+  /// As another value plus a constant.
+  std::pair<ValueId, std::int64_t> splitOffset(ValueId value) const;
+  ValueId compareWithRange(Operator op, ValueId a, ValueId b);
+  ValueId cancelTerms(Operator op, ValueId a, ValueId b);
   ValueId simplify(Operator op, ValueId a, ValueId b);
   PathId commonTarget(PathId a, PathId b, std::uint64_t number);
+  /// Whether some input, however far off, is a source beyond doubt. The graph must be complete.
+  bool reachesSource(ValueId value);
   TrailId trailTo(std::uint32_t visit);
 
   Paths &paths_;
@@ -193,6 +214,7 @@ private:
   llvm::DenseMap<std::uint64_t, Reduction> reduced_;
   std::vector<Visit> visits_;
   std::vector<std::uint32_t> seenIn_;
+  std::vector<bool> reachesSource_;
   std::vector<TrailId> stepTrails_;
   std::uint32_t search_ = 0;
 };

@@ -32,6 +32,16 @@ void parallelFile(void) {
   H5Fclose(file);
 }
 
+void eitherFile(int each) {
+  int rank;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  char name[] = {'a' + (each ? rank : 0), 0};
+  hid_t access = H5Pcreate(1);
+  if (!each)
+    H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
+  H5Fclose(H5Fcreate(name, 2, 0, access));
+}
+
 void serialFile(void) {
   int rank;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
