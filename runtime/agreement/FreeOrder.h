@@ -17,7 +17,10 @@ public:
   /// For one that the thread's current call has made.
   explicit FreePosition(const RecordedCommunicator &recorded);
 
-  void noteBlockingCall() const { *blockingCalls_ += threadState.countsOrder ? 1 : 0; }
+  void noteBlockingCall() const {
+    if (threadState.countsOrder)
+      ++*blockingCalls_;
+  }
 
   /// Call it in MPI_Comm_free, after `noteCollective`. It may warn.
   void noteFree(CommunicatorId id) const;

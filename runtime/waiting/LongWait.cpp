@@ -61,8 +61,9 @@ Clock::duration LongWait::slack(Clock::time_point now) const {
 
 void LongWait::advance(Clock::time_point now) {
   NodeControl &control = *live().control;
-  // The clock runs on while a job is suspended or stands in a debugger.
-  if (now - last_ > longestTurn)
+  // The clock runs on while a job is suspended or stands in a debugger. A loop of the program's
+  // may take as long as it likes, and is reported only as part of a cycle.
+  if (now - last_ > longestTurn && need_ != Need::Polling)
     since_ += now - last_;
   last_ = now;
   thread_.stillMs = millisecondsOf(now - since_);

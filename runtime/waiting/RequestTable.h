@@ -81,6 +81,16 @@ public:
     return *linkTo(shard, handle, before);
   }
 
+  /// Lets `change` see the newest entry, if there is one, while no other thread can drop it.
+  template <class Change> bool update(MPI_Request handle, Change change) {
+    Shard &shard = shardOf(handle);
+    const Guard guard(shard);
+    TrackedRequest *entry = *linkTo(shard, handle, now());
+    if (entry != nullptr)
+      change(*entry);
+    return entry != nullptr;
+  }
+
   /// Finds the entry and lets `finish` see it, then drops it if that returns true.
   template <class Finish>
   void settle(MPI_Request handle, const MPI_Request *variable, std::uint64_t before,

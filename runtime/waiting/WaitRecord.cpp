@@ -6,21 +6,27 @@
 namespace mpilint::waiting {
 namespace {
 
-/// False if it has failed.
-bool refresh(TrackedRequest &entry) {
-  RequestRecord &record = *entry.record;
-  if (record.state != RequestState::Active || record.direction == Direction::Other)
+/// False if it has failed. `update(change)` applies a change to the request's entry. MPI is asked
+/// between two of those, since it may call the program back.
+template <class Update> bool refresh(MPI_Request handle, Update update) {
+  Direction direction = Direction::Other;
+  update([&](const TrackedRequest &entry) {
+    if (entry.record->state == RequestState::Active)
+      direction = entry.record->direction;
+  });
+  if (direction == Direction::Other)
     return true;
   int complete = 0;
   MPI_Status status{};
   // Open MPI tells of a failure only in the status.
-  if (PMPI(Request_get_status)(entry.handle, &complete, &status) != MPI_SUCCESS ||
-      (complete != 0 && record.direction == Direction::Receive && status.MPI_ERROR != MPI_SUCCESS))
+  if (PMPI(Request_get_status)(handle, &complete, &status) != MPI_SUCCESS ||
+      (complete != 0 && direction == Direction::Receive && status.MPI_ERROR != MPI_SUCCESS))
     return false;
-  if (complete != 0) {
-    record.state = RequestState::Complete;
-    entry.countReceived(&status);
-  }
+  if (complete != 0)
+    update([&](const TrackedRequest &entry) {
+      entry.record->state = RequestState::Complete;
+      entry.countReceived(&status);
+    });
   return true;
 }
 
@@ -39,15 +45,15 @@ void markEpochs(const ThreadRecord &thread, const Envelope &awaited) {
 } // namespace
 
 bool refreshRequest(MPI_Request handle) {
-  TrackedRequest *entry = requestTable().find(handle, requestTable().now());
-  return entry == nullptr || refresh(*entry);
+  return refresh(handle, [&](auto change) { requestTable().update(handle, change); });
 }
 
 bool refreshRequests(std::span<const MPI_Request> awaited) {
   const MutedErrors muted;
   // Otherwise another thread may complete any request but the awaited ones at any time.
   if (!placement().threadMultiple)
-    requestTable().forEach(refresh);
+    requestTable().forEach(
+        [](TrackedRequest &entry) { refresh(entry.handle, [&](auto change) { change(entry); }); });
   return std::ranges::all_of(awaited, refreshRequest);
 }
 
@@ -96,18 +102,18 @@ void WaitRecord::describe(ThreadRecord &thread, std::span<const MPI_Request> req
   for (const MPI_Request &handle : requests) {
     if (handle == MPI_REQUEST_NULL)
       continue;
-    const TrackedRequest *entry = requestTable().find(handle, requestTable().now());
-    RequestRecord &record = entry != nullptr ? *entry->record : ownRecord(0);
+    const auto mark = [&](RequestRecord &record) {
+      if (only && record.direction != only)
+        return;
+      record.position = static_cast<std::int32_t>(&handle - requests.data());
+      record.waiter = thread.index + 1;
+    };
     // One entry stands for all that we do not follow, any of which may complete.
-    if (entry == nullptr)
-      record = {.startedAt = {},
-                .peer = anyPeer,
-                .call = thread.current.call,
-                .state = RequestState::Complete};
-    if (only && record.direction != only)
-      continue;
-    record.position = static_cast<std::int32_t>(&handle - requests.data());
-    record.waiter = thread.index + 1;
+    if (!requestTable().update(handle, [&](const TrackedRequest &entry) { mark(*entry.record); }))
+      mark(ownRecord(0) = {.startedAt = {},
+                           .peer = anyPeer,
+                           .call = thread.current.call,
+                           .state = RequestState::Complete});
   }
 }
 
