@@ -14,7 +14,8 @@ constexpr std::size_t briefHistory = 4;
 /// Allocates nothing, so that a signal handler can use it.
 template <class Write> class Packer {
 public:
-  Packer(Detail detail, Write write) : full_(detail == Detail::Full), write_(write) {}
+  Packer(Detail detail, Write write)
+      : full_(detail == Detail::Full), isOutline_(detail == Detail::Outline), write_(write) {}
 
   void pack(ByteView file, Form form) {
     auto header = load<NodeHeader>(file);
@@ -49,7 +50,8 @@ private:
       return packHistory(chunk.bytes);
     case ChunkKind::Requests:
       return packUsed<RequestRecord>(chunk, [&](const auto &request) {
-        return request.state > (full_ ? RequestState::Unused : RequestState::Inactive);
+        return request.state > (full_ ? RequestState::Unused : RequestState::Inactive) &&
+               (!isOutline_ || request.waiter != 0 || request.direction == Direction::Lock);
       });
     case ChunkKind::MessageUses:
       return packUsed<MessageUse>(
@@ -59,7 +61,7 @@ private:
           chunk, [&](const auto &handles) { return full_ && handles.live != 0; });
     case ChunkKind::Traffic:
       return packUsed<TrafficRecord>(
-          chunk, [](const auto &counts) { return counts.key.communicator != 0; });
+          chunk, [&](const auto &counts) { return !isOutline_ && counts.key.communicator != 0; });
     case ChunkKind::Frees:
       return packUsed<FreeRecord>(
           chunk, [&](const auto &entry) { return full_ && entry.communicator != 0; });
@@ -177,6 +179,7 @@ private:
   }
 
   bool full_;
+  bool isOutline_;
   Write write_;
   ByteView thread_;
   std::array<std::pair<std::uint64_t, int>, 128> trails_{};

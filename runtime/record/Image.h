@@ -10,8 +10,11 @@ namespace mpilint::record {
 
 using Image = std::vector<std::byte>;
 
-/// A brief image holds only what the search for deadlocks reads.
-enum class Detail : std::uint8_t { Brief, Full };
+enum class Detail : std::uint8_t {
+  Outline, ///< Who waits for whom, without the counts of messages, which grow with the peers.
+  Brief,   ///< What a proof of deadlock reads.
+  Full,
+};
 
 Image packImage(ByteView liveFile, Detail detail, Form form = Form::Image);
 

@@ -42,7 +42,7 @@ void answerQuery(const Query &query, const AnswerSink &send) {
   if (control.lastAnswered.exchange(query.round) == query.round)
     return send(answer, {});
   if (query.purpose == Query::Search)
-    return send(answer, packImage(live().file->bytes(), Detail::Brief));
+    return send(answer, packImage(live().file->bytes(), query.detail));
 
   if (query.lateReports > control.lateReports) {
     control.lateReportedAt = Clock::now();

@@ -13,6 +13,7 @@ struct Query {
   enum Purpose : std::uint8_t { Search, Report, Release };
 
   Purpose purpose = Search;
+  Detail detail = Detail::Full;  ///< Of a search.
   bool endsJob = false;          ///< The node's file is no longer needed.
   std::uint32_t lateReports = 0; ///< Set if it is about late ranks.
   std::uint64_t cause = 0;       ///< Or the communicator to release.

@@ -57,8 +57,9 @@ void release(std::vector<CommunicatorId> communicators) {
 
 } // namespace
 
-SnapshotRound::SnapshotRound(Reach reach, bool mayUseFolder)
-    : gathering_({}, reach, mayUseFolder, [this](ByteView image) { add(image); }) {}
+SnapshotRound::SnapshotRound(Detail detail, Reach reach, bool mayUseFolder)
+    : detail_(detail),
+      gathering_({.detail = detail}, reach, mayUseFolder, [this](ByteView image) { add(image); }) {}
 
 void SnapshotRound::add(ByteView image) {
   const DefaultFloatEnvironment environment;
@@ -69,7 +70,7 @@ std::optional<Snapshot> SnapshotRound::advance() {
   if (!gathering_.advance())
     return std::nullopt;
   gathering_.stop();
-  add(packImage(live().file->bytes(), Detail::Brief));
+  add(packImage(live().file->bytes(), detail_));
   return std::move(builder_).finish();
 }
 
@@ -93,7 +94,8 @@ bool DeadlockSearch::advance(Clock::time_point now) {
       return true;
     if (isChecking())
       checkNeighboursLive();
-    round_.emplace(reach_, mayUseFolder_);
+    // Most long waits are for a rank that is merely late, which an outline is enough to show.
+    round_.emplace(suspects_.empty() ? Detail::Outline : Detail::Brief, reach_, mayUseFolder_);
   }
   const std::optional<Snapshot> snapshot = round_->advance();
   if (!snapshot)
@@ -133,7 +135,8 @@ DeadlockSearch::Verdict DeadlockSearch::judge(const Snapshot &snapshot) {
             (before != suspects_.end() && before->second.calls == waiter.thread->calls));
   };
   const Waits waits(snapshot);
-  const auto stuck = waits.stuck({.idleThreadsStay = true, .isSettled = hasStayed});
+  const auto stuck = waits.stuck(
+      {.idleThreadsStay = true, .suspicious = suspects_.empty(), .isSettled = hasStayed});
   if (stuck.empty()) {
     if (thread_.current.phase == Phase::Added &&
         thread_.stillMs > millisecondsOf(options().timeout))
@@ -174,7 +177,7 @@ DeadlockSearch::Verdict DeadlockSearch::judge(const Snapshot &snapshot) {
 
 bool isPollingInVain() {
   std::optional<Snapshot> snapshot;
-  for (SnapshotRound round(Reach::Mpi, true); !(snapshot = round.advance());)
+  for (SnapshotRound round(Detail::Outline, Reach::Mpi, true); !(snapshot = round.advance());)
     std::this_thread::yield();
   const DefaultFloatEnvironment environment;
   const Waits waits(*snapshot);

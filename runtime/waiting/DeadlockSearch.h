@@ -13,7 +13,7 @@ inline constexpr std::uint32_t pollsForProof = 10;
 /// Snapshots of the whole job, one after the other.
 class SnapshotRound {
 public:
-  SnapshotRound(Reach reach, bool mayUseFolder);
+  SnapshotRound(Detail detail, Reach reach, bool mayUseFolder);
 
   /// Never waits. Gives the snapshot once, when all nodes that will answer have.
   std::optional<Snapshot> advance();
@@ -21,6 +21,7 @@ public:
 private:
   void add(ByteView image);
 
+  const Detail detail_;
   SnapshotBuilder builder_;
   Gathering gathering_;
 };

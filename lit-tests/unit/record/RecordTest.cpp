@@ -85,6 +85,17 @@ TEST_F(Proof, FailsWhileAMessageIsUnderWay) {
   EXPECT_EQ(stuckCount(snapshot), 0U);
 }
 
+TEST_F(Proof, AnOutlineIsEnoughToPickTheSuspects) {
+  for (RankSnapshot &rank : snapshot.ranks)
+    rank.traffic.clear();
+  for (const Direction direction : {Direction::Receive, Direction::Send}) {
+    culprit.requests[0].direction = direction;
+    EXPECT_EQ(Waits(snapshot).stuck({.suspicious = true}).size(), 200U);
+  }
+  sender.threads[0].current.phase = Phase::Outside;
+  EXPECT_TRUE(Waits(snapshot).stuck({.suspicious = true}).empty());
+}
+
 TEST_F(Proof, FailsIfTheMessageMayBeInABucket) {
   sentWithTag(8).key = {culprit.rank, trafficBucket(worldId, 8), TrafficRecord::bucketed};
   EXPECT_EQ(stuckCount(snapshot), 200U);
