@@ -62,7 +62,7 @@ RawPath livePath(const ThreadFrames &frames, std::span<const FrameSlot> sleeping
                      [](const FrameSlot &slot) { return slot.word.site == FrameWord::returned; });
   RawPath path;
   for (const FrameSlot &slot : mergeFrames({frames.slots.data(), end}, sleeping))
-    path.frames.push_back(slot.wordInPath());
+    path.frames.push_back(slot.word);
   return path;
 }
 

@@ -27,16 +27,9 @@ struct PathDigest {
 };
 
 struct FrameSlot {
-  /// In `word.detached`: nobody has yet looked for sleeping frames before this one.
-  static constexpr std::uint16_t unsearched = 2;
-
   FrameWord word;
   std::uint64_t stackTop = 0; ///< The function's part of the stack, which tells dead frames.
   std::uint64_t stackBottom = 0;
-
-  [[nodiscard]] FrameWord wordInPath() const {
-    return {word.site, static_cast<std::uint16_t>(word.detached & ~unsearched), word.function};
-  }
 };
 
 struct BranchCount {

@@ -31,6 +31,8 @@ struct CacheEntry {
 constexpr unsigned cacheBits = 12;
 std::array<CacheEntry, 1U << cacheBits> cache;
 
+CacheEntry &entryOf(std::uint64_t key) { return cache[key >> (64 - cacheBits)]; }
+
 std::mutex logLock;
 std::atomic<RankPaths *> area;
 std::atomic<RankCallers *> unwoundArea;
@@ -52,7 +54,6 @@ LoggedPaths &logged() {
 
 /// What a capture has found, short of unwinding.
 struct Sighting {
-  Caller caller;
   Slots slots;
   std::uint64_t framesHash = 0;
   bool complete = false; ///< The frame array reaches up to the MPI call.
@@ -79,7 +80,7 @@ void forgetPaths() {
     entry.path.store(0, std::memory_order_relaxed);
 }
 
-void log(RankPaths &paths, PathId path, const Sighting &seen,
+void log(RankPaths &paths, PathId path, Caller caller, const Sighting &seen,
          std::span<const std::uint64_t> callers) {
   RankCallers *tree = unwoundArea;
   const std::size_t words = RankPaths::headerWords + seen.slots.size();
@@ -100,18 +101,19 @@ void log(RankPaths &paths, PathId path, const Sighting &seen,
     return;
   std::uint32_t used = paths.logUsed;
   paths.log[used++] = path;
-  paths.log[used++] = seen.complete ? 0 : seen.caller.returnAddress;
+  paths.log[used++] = seen.complete ? 0 : caller.returnAddress;
   paths.log[used++] = seen.slots.size();
   for (const FrameSlot &slot : seen.slots)
-    paths.log[used++] = std::bit_cast<std::uint64_t>(slot.wordInPath());
+    paths.log[used++] = std::bit_cast<std::uint64_t>(slot.word);
   std::atomic_ref(paths.logUsed).store(used, std::memory_order_release);
 }
 
-std::size_t findCallers(const Sighting &seen, std::span<std::uint64_t, stackCapacity> callers) {
-  callers[0] = seen.caller.returnAddress;
+std::size_t findCallers(Caller caller, const Sighting &seen,
+                        std::span<std::uint64_t, stackCapacity> callers) {
+  callers[0] = caller.returnAddress;
   std::size_t count = seen.complete ? 0 : 1;
   if (!seen.complete && unwoundArea != nullptr) {
-    count = unwindCallers(seen.caller, seen.inScript, callers);
+    count = unwindCallers(caller, seen.inScript, callers);
     // The rank may be outside MPI when these addresses need names.
     if (LiveRecord::exists())
       live().recordModules();
@@ -122,8 +124,8 @@ std::size_t findCallers(const Sighting &seen, std::span<std::uint64_t, stackCapa
 bool endsInMpi(Slots slots) { return !slots.empty() && callsMpi(slots.back().word.site); }
 
 /// Makes it what it would have been with all functions awake, since they sleep on only some ranks.
-void addSleepers(Sighting &seen, std::vector<FrameSlot> &storage) {
-  storage = mergeFrames(seen.slots, findSleepingCallers(seen.caller, seen.inScript));
+void addSleepers(Caller caller, Sighting &seen, std::vector<FrameSlot> &storage) {
+  storage = mergeFrames(seen.slots, findSleepingCallers(caller, seen.inScript));
   seen.slots = storage;
   seen.complete = endsInMpi(seen.slots);
   seen.framesHash = 0;
@@ -131,7 +133,9 @@ void addSleepers(Sighting &seen, std::vector<FrameSlot> &storage) {
     seen.framesHash = extend(seen.framesHash, slot.word);
 }
 
-[[gnu::noinline]] PathId identify(Sighting seen, CacheEntry &entry, std::uint64_t key) {
+/// The caller is apart from the rest, or GCC would pack it into a vector in every capture, and
+/// stall.
+[[gnu::noinline]] PathId identify(Caller caller, Sighting seen, std::uint64_t key) {
   std::unique_lock lock(logLock);
   const auto known = logged().byKey.find(key);
   PathId path = known != logged().byKey.end() ? known->second : 0;
@@ -139,36 +143,31 @@ void addSleepers(Sighting &seen, std::vector<FrameSlot> &storage) {
     lock.unlock();
     std::vector<FrameSlot> merged;
     if (seen.hasSleepers)
-      addSleepers(seen, merged);
+      addSleepers(caller, seen, merged);
     std::array<std::uint64_t, stackCapacity> addresses;
-    const std::span callers(addresses.data(), findCallers(seen, addresses));
+    const std::span callers(addresses.data(), findCallers(caller, seen, addresses));
     lock.lock();
     path = finish(seen.framesHash, logged().callers.stableHash(callers));
     if (RankPaths *paths = area)
-      log(*paths, path, seen, callers);
+      log(*paths, path, caller, seen, callers);
     if (logged().byKey.size() == LoggedPaths::mostKeys)
       logged().byKey.clear();
     logged().byKey.emplace(key, path);
   }
+  CacheEntry &entry = entryOf(key);
   entry.path.store(path, std::memory_order_relaxed);
   entry.check.store(key ^ path, std::memory_order_relaxed);
   return path;
 }
 
 /// Nothing on a stack whose frames are not recorded.
-std::optional<Slots> liveSlots(std::uintptr_t stackTop) {
+[[gnu::always_inline]] inline std::optional<Slots> liveSlots(std::uintptr_t stackTop) {
   if (!frameThread.ownsStack(stackTop))
     return std::nullopt;
   const ThreadFrames &frames = *frameThread.frames;
   const Slots slots(frames.slots.data(), liveDepth(frames, stackTop));
   return !slots.empty() && isCarvedFrom(slots.back(), stackTop) ? std::nullopt
                                                                 : std::optional(slots);
-}
-
-/// What lies before a frame stays as it is while that frame lives, so one search is enough.
-void markSearched(Slots slots) {
-  for (FrameSlot &slot : std::span(frameThread.frames->slots).first(slots.size()))
-    slot.word.detached &= ~FrameSlot::unsearched;
 }
 
 } // namespace
@@ -180,7 +179,6 @@ PathId capturePath(Caller caller) {
   const std::optional<Slots> recorded = liveSlots(caller.stackTop);
   Slots slots = recorded.value_or(Slots());
   std::uint64_t hash = 0;
-  unsigned gaps = 0;
   for (const FrameSlot &slot : slots) {
     // Frames above one that has returned were left by an exception that we did not see caught.
     if (slot.word.site == FrameWord::returned) [[unlikely]] {
@@ -188,7 +186,6 @@ PathId capturePath(Caller caller) {
       break;
     }
     hash = extend(hash, slot.word);
-    gaps |= slot.word.detached;
   }
   const bool complete = endsInMpi(slots);
   const BufferSizes announced = std::exchange(frameThread.announced, {});
@@ -197,25 +194,24 @@ PathId capturePath(Caller caller) {
   const std::uint64_t script = hasPython ? hashPythonFrames() : 0;
   std::uint64_t callers = complete ? 0 : caller.returnAddress;
   bool hasSleepers = false;
-  const bool isUnsearched = (gaps & FrameSlot::unsearched) != 0;
-  if (complete ? isUnsearched
+  if (complete ? frameThread.searched < slots.size()
                : unwoundArea.load(std::memory_order_relaxed) != nullptr || anyHasSlept()) {
     const CallersHash found = hashCallers(caller, script != 0, hash);
     hasSleepers = found.hasSleepers && recorded;
     if (hasSleepers || !complete)
       callers = found.value;
-    if (isUnsearched && !hasSleepers)
-      markSearched(slots);
+    if (!hasSleepers && recorded)
+      frameThread.searched = slots.size();
   }
   frameThread.pathHasFrames = !slots.empty() || hasSleepers;
   frameThread.pathIsNew = false;
 
   const std::uint64_t key = extend(hash, callers + script);
-  CacheEntry &entry = cache[key >> (64 - cacheBits)];
+  const CacheEntry &entry = entryOf(key);
   const PathId path = entry.path.load(std::memory_order_relaxed);
   if ((entry.check.load(std::memory_order_relaxed) ^ path) == key && path != 0) [[likely]]
     return path;
-  return identify({caller, slots, hash, complete, script != 0, hasSleepers}, entry, key);
+  return identify(caller, {slots, hash, complete, script != 0, hasSleepers}, key);
 }
 
 PathId idOfPath(std::span<const FrameWord> frames) {

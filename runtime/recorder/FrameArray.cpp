@@ -106,11 +106,11 @@ pthread_key_t makeExitKey() {
     if (depth > 0 && isCarvedFrom(frames.slots[depth - 1], stackTop))
       return scratchFrame(stackTop);
     detached = depth > 0 ? 1 : 0;
-    if (gap >= SleepState::leastStackBytes && anyHasSlept())
-      detached |= FrameSlot::unsearched;
   }
   if (depth == ThreadFrames::capacity) [[unlikely]]
     return scratchFrame(stackTop);
+  if (depth <= frameThread.searched)
+    frameThread.searched = gap >= SleepState::leastStackBytes && anyHasSlept() ? depth : depth + 1;
   FrameSlot &slot = frames.slots[depth];
   slot = {{FrameWord::noCallYet, detached, function}, stackTop, stackBottom};
   frames.depth = depth + 1;

@@ -17,6 +17,9 @@ struct FrameThread {
   bool pathIsNew = false;          ///< The rank had never taken it before.
   std::uint32_t captures = 0;      ///< Of paths; wraps.
   std::uint32_t sleepersNoted = 0; ///< In its trail.
+  /// How many frames, from the outermost, are known to have no sleeping ones before them. What lies
+  /// before a frame stays as it is while that frame lives, so one search is enough.
+  std::uint32_t searched = 0;
   BufferSizes announced;
   BufferSizes buffers;
 

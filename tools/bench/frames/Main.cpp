@@ -1,7 +1,9 @@
-// Times capturing a call path against backtrace(), both 20 frames deep, and the cost of one frame.
+// Times capturing a call path against backtrace(), both 20 frames deep, and the cost of one frame,
+// awake and asleep.
 #include "runtime/recorder/Capture.h"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <execinfo.h>
 #include <fmt/format.h>
@@ -35,7 +37,7 @@ template <class Action> [[gnu::always_inline]] inline double timeOf(int calls, A
   sink = backtrace(addresses.data(), depth);
 }
 
-// These three do by hand what the plugin would add.
+// From here to `descend`, the functions do by hand what the plugin would add.
 [[gnu::noinline]] FrameWord *enter(FunctionId function, void *stackTop) {
   return mpilint_enter(function, reinterpret_cast<std::uintptr_t>(stackTop),
                        reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()));
@@ -44,6 +46,28 @@ template <class Action> [[gnu::always_inline]] inline double timeOf(int calls, A
 [[gnu::noinline]] void emptyFrame() {
   FrameWord *frame = enter(0, __builtin_dwarf_cfa());
   frame->site = FrameWord::returned;
+}
+
+[[gnu::noinline]] FrameWord *enterOrSleep(SleepState &state, void *stackTop) {
+  return mpilint_enter_or_sleep(&state, reinterpret_cast<std::uintptr_t>(stackTop),
+                                reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()));
+}
+
+[[gnu::noinline]] void sleepyFrame(void (*action)() = nullptr) {
+  static SleepState state{0, depth + 1};
+  FrameWord own = std::bit_cast<FrameWord>(state);
+  FrameWord *frame =
+      state.pace == SleepState::asleep ? &own : enterOrSleep(state, __builtin_dwarf_cfa());
+  asm volatile("" : "+r"(frame) : : "memory");
+  if (action != nullptr) {
+    frame->site = siteCode(0, true);
+    action();
+  }
+  static_cast<volatile FrameWord *>(frame)->site = FrameWord::returned;
+}
+
+[[gnu::noinline]] void timeCaptureBelowSleeper() {
+  fmt::print("capture below a sleeping frame {:.1f} ns\n", timeOf(100000, capture));
 }
 
 [[gnu::noinline]] void descend(unsigned level) {
@@ -56,6 +80,9 @@ template <class Action> [[gnu::always_inline]] inline double timeOf(int calls, A
     const double theirs = timeOf(2000, unwind);
     fmt::print("capture {:.1f} ns, backtrace() {:.0f} ns: {:.0f}x\n", ours, theirs, theirs / ours);
     fmt::print("a call with a frame {:.1f} ns\n", timeOf(100000, emptyFrame));
+    fmt::print("a call with a sleeping frame {:.1f} ns\n", timeOf(100000, [] { sleepyFrame(); }));
+    frame->site = siteCode(0, false);
+    sleepyFrame(timeCaptureBelowSleeper);
   }
   frame->site = FrameWord::returned;
 }
