@@ -17,6 +17,9 @@ constexpr bool isForOpenMpi = true;
 constexpr bool isForOpenMpi = false;
 #endif
 
+/// Not a literal: conda rewrites this path in place, and a literal shares its end with others.
+[[gnu::used]] char builtForLibrary[] = MPILINT_MPI_LIBRARY;
+
 /// No profiler defines it, so its owner is the library.
 constexpr const char *landmark = "PMPI_Get_library_version";
 
@@ -96,7 +99,7 @@ Library findAndCheck() {
            ", which is neither Open MPI nor of the MPICH family");
   // A linker drops the library from a program that calls nothing but what the runtime defines.
   if (!found)
-    found = libraryIn(dlopen(MPILINT_MPI_LIBRARY, RTLD_LAZY | RTLD_GLOBAL));
+    found = libraryIn(dlopen(builtForLibrary, RTLD_LAZY | RTLD_GLOBAL));
   if (!found)
     refuse("the program calls MPI, but has loaded no MPI library");
   const std::string path = found->module.path;

@@ -9,6 +9,9 @@
 namespace mpilint::install {
 namespace {
 
+/// Not a literal: conda rewrites this path in place, which changes its length and its end.
+[[gnu::used]] char builtForClang[] = MPILINT_CLANG;
+
 fs::path runtimePath(const std::string &name) { return libDir() / ("libmpilint-" + name + ".so"); }
 
 void requireLlvm() {
@@ -84,13 +87,13 @@ fs::path checker() { return clangPart("libexec/mpi-lint/mpi-lint-check"); }
 fs::path clang(bool cxx) {
   requireLlvm();
   std::string named = environment("MPILINT_CLANG");
-  auto found = findProgram(named.empty() ? MPILINT_CLANG : named);
+  auto found = findProgram(named.empty() ? builtForClang : named);
   if (!found && named.empty())
     found = findProgram(fmt::format("clang-{}", llvmVersion()));
   if (!found)
     throw Failure("the plugin needs Clang {}, and '{}' is missing; install it, or name it in "
                   "MPILINT_CLANG",
-                  llvmVersion(), named.empty() ? MPILINT_CLANG : named);
+                  llvmVersion(), named.empty() ? builtForClang : named);
   std::string name = found->filename();
   if (auto at = name.find("clang"); cxx && at != std::string::npos)
     found->replace_filename(name.insert(at + 5, "++"));
