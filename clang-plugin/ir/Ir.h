@@ -54,6 +54,8 @@ struct Symbol {
   bool abstract = false;
   /// Whether it is a function of the C or C++ library, whose outputs follow from its inputs.
   bool standard = false;
+  /// For a global that no other file of the same executable can define, the file that does.
+  SymbolId home = none;
   /// The virtual methods that this one directly overrides.
   std::vector<SymbolId> overrides;
   std::vector<Annotation> annotations;

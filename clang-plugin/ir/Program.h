@@ -16,6 +16,10 @@ public:
   /// Of two definitions in one place, the first is kept.
   void add(Unit unit);
 
+  /// Call it after the last `add`. Where several files define a name, a use in any other file gets
+  /// the definition that is nearest in the tree of folders, and else the first.
+  void chooseAmongNamesakes();
+
   /// Adds a function that no source holds, with a symbol of its own.
   FunctionId addSynthetic(Function function, std::string name);
 
@@ -33,9 +37,12 @@ public:
 
 private:
   SymbolId intern(Symbol symbol);
+  SymbolId addNamesake(SymbolId first, Symbol own, SymbolId home);
+  SymbolId homeOf(SymbolId symbol) const;
 
   llvm::DenseMap<std::uint64_t, SymbolId> byKey_;
   std::vector<FunctionId> definitions_;
+  llvm::DenseMap<SymbolId, std::vector<SymbolId>> namesakes_; ///< By the first definition.
 };
 
 } // namespace mpilint

@@ -19,7 +19,8 @@ concept Is = std::is_same_v<std::remove_const_t<T>, Plain>;
 // Each list of fields serves both directions.
 void fields(auto &io, Is<Annotation> auto &x) { io(x.parameter, x.text); }
 void fields(auto &io, Is<Symbol> auto &x) {
-  io(x.kind, x.key, x.name, x.parameterCount, x.abstract, x.standard, x.overrides, x.annotations);
+  io(x.kind, x.key, x.name, x.parameterCount, x.abstract, x.standard, x.home, x.overrides,
+     x.annotations);
 }
 void fields(auto &io, Is<Function> auto &x) {
   io(x.symbol, x.where, x.parameterCount, x.implicit, x.locals, x.exprs, x.arguments, x.code);
@@ -128,7 +129,8 @@ private:
       return annotation.parameter == none || annotation.parameter < symbol.parameterCount;
     };
     return symbol.kind <= Symbol::Kind::Handle && symbol.key >> 63 == 0 &&
-           symbol.parameterCount <= UINT16_MAX && std::ranges::all_of(symbol.overrides, isMethod) &&
+           isValid(Location{symbol.home}) && symbol.parameterCount <= UINT16_MAX &&
+           std::ranges::all_of(symbol.overrides, isMethod) &&
            std::ranges::all_of(symbol.annotations, fits);
   }
 

@@ -136,7 +136,6 @@ private:
   Symbols &symbols_;
   Unit &unit_;
   Builder b_;
-  const clang::FunctionDecl *decl_ = nullptr;
   llvm::DenseMap<const clang::Decl *, std::uint32_t> locals_;
   llvm::DenseMap<const clang::ValueDecl *, clang::FieldDecl *> captures_;
   clang::FieldDecl *capturedThis_ = nullptr;

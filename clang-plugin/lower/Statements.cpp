@@ -16,7 +16,6 @@ FunctionLowering::FunctionLowering(ASTContext &context, Symbols &symbols, Unit &
 }
 
 Function FunctionLowering::lowerFunction(const FunctionDecl &decl) {
-  decl_ = &decl;
   moveTo(decl.getLocation());
   b_.function.symbol = symbols_.function(decl);
   b_.function.where = b_.where;

@@ -232,6 +232,18 @@ SymbolId Symbols::function(const FunctionDecl &decl) {
   return id;
 }
 
+SymbolId Symbols::homeOf(const VarDecl &decl) {
+  const VarDecl *definition = decl.getDefinition();
+  // With -fcommon several files may each say `int n;`, but only one of them has `main`.
+  if (!definition &&
+      !context_.getTranslationUnitDecl()->lookup(&context_.Idents.get("main")).empty())
+    definition = decl.getActingDefinition();
+  if (!definition || context_.GetGVALinkageForVariable(definition) != GVA_StrongExternal ||
+      definition->isWeak() || !context_.getSourceManager().isInMainFile(definition->getLocation()))
+    return none;
+  return locate(definition->getLocation()).file;
+}
+
 SymbolId Symbols::global(const VarDecl &decl) {
   const VarDecl &first = *decl.getCanonicalDecl();
   if (const auto found = byDecl_.find(&first); found != byDecl_.end())
@@ -240,6 +252,7 @@ SymbolId Symbols::global(const VarDecl &decl) {
   symbol.kind = Symbol::Kind::Global;
   symbol.name = qualifiedName(first);
   symbol.key = linkageKey(first, symbol.name);
+  symbol.home = homeOf(first);
   addAnnotations(*first.getMostRecentDecl(), none, symbol);
   const SymbolId id = add(std::move(symbol));
   byDecl_[&first] = id;

@@ -49,6 +49,7 @@ private:
   SymbolId add(Symbol symbol);
   std::uint64_t classKey(const clang::CXXRecordDecl &record);
   std::uint64_t linkageKey(const clang::NamedDecl &decl, const std::string &name);
+  SymbolId homeOf(const clang::VarDecl &decl);
   bool isStandard(const clang::FunctionDecl &decl) const;
 
   clang::ASTContext &context_;

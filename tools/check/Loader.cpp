@@ -94,6 +94,7 @@ LoadedProgram loadProgram(const std::vector<ParseJob> &jobs, const Invocation &i
       fail(jobs[i], "its lowered form is not valid; try --no-cache");
     }
   }
+  loaded.program.chooseAmongNamesakes();
   loaded.files = files.size();
   std::ranges::sort(loaded.failures);
   return loaded;
