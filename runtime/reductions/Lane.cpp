@@ -68,6 +68,12 @@ Offer Lane::offerOf(const Lane *lane) {
 
 std::byte *Lane::data() const { return shared_->data; }
 
+std::byte *Lane::scratch() {
+  if (!scratch_)
+    scratch_ = std::make_unique_for_overwrite<std::byte[]>(capacity);
+  return scratch_.get();
+}
+
 const std::byte *Lane::dataOf(int rank) const { return members_[rank].shared->data; }
 
 bool Lane::join(std::span<const Offer *const> offers, std::span<const int> localRanks) {

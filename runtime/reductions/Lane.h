@@ -4,6 +4,7 @@
 #include "runtime/agreement/Slots.h"
 
 #include <atomic>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,10 @@ public:
   static Offer offerOf(const Lane *lane);
 
   std::byte *data() const;
+  /// As large as the lane, and private. Results are made here and then copied: a store to a line
+  /// that another core has read must first fetch it, which `memcpy` avoids where the processor lets
+  /// it.
+  std::byte *scratch();
   /// Finds the members' lanes; false if one has none.
   bool join(std::span<const Offer *const> offers, std::span<const int> localRanks);
   const std::byte *dataOf(int rank) const;
@@ -47,6 +52,7 @@ private:
 
   std::atomic<bool> taken_ = false;
   Shared *shared_ = nullptr;
+  std::unique_ptr<std::byte[]> scratch_;
   std::size_t index_ = 0;
   std::vector<Member> members_;
   std::size_t arrived_ = 0; ///< Members seen to have taken as many steps as this rank.

@@ -112,16 +112,39 @@ void NodeReduction::showChunk(const Task &task, std::int64_t begin) {
       task.operation.pack(task.input, part, lane_->data() + task.bytes({begin, part.begin}));
 }
 
+void NodeReduction::foldShare(const Task &task, Range share) {
+  const bool wantsAll = (share & task.wanted) == share;
+  // In place, a scattered result may land on a part of the share that is still to be read.
+  const bool toOutput = wantsAll && task.operation.isDirect() &&
+                        (task.input != task.output || task.wanted.begin == 0);
+  std::byte *const result = toOutput ? task.outputAt(share.begin) : lane_->scratch();
+  task.operation.fold(rows_, share.size(), result);
+  if (!wantsAll || task.problem.family == Family::Allreduce)
+    std::memcpy(lane_->data() + rank_ * task.bytes({0, shareLength_}), result, task.bytes(share));
+  if (!toOutput)
+    task.deliver(result, share);
+}
+
+// The results for all ranks fill the second half of the lane.
+void NodeReduction::scanShare(const Task &task, Range share) {
+  const std::int64_t shareBytes = task.bytes({0, shareLength_});
+  std::byte *const prefixes = lane_->scratch() + size() * shareBytes;
+  for (int rank = 0; rank < size(); ++rank)
+    results_[rank] = prefixes + rank * shareBytes;
+  task.operation.scan(rows_, share.size(), results_, task.problem.family == Family::Exscan);
+  const int first = task.problem.family == Family::Exscan ? 1 : 0;
+  for (const Range ranks : {Range{first, rank_}, Range{rank_ + 1, size()}})
+    if (ranks.size() > 0)
+      std::memcpy(lane_->data() + (size() + ranks.begin) * shareBytes, results_[ranks.begin],
+                  (ranks.size() - 1) * shareBytes + task.bytes(share));
+  task.deliver(results_[rank_], share);
+}
+
 void NodeReduction::combineSplit(const Task &task) {
-  const Operation &operation = task.operation;
   const std::int64_t shareBytes = task.bytes({0, shareLength_});
   for (const std::byte *&row : rows_)
     row += rank_ * shareBytes;
-  std::byte *const ownShare = lane_->data() + rank_ * shareBytes;
   const bool scans = task.problem.isScan();
-  const std::int64_t prefixes = size() * shareBytes;
-  for (int rank = 0; scans && rank < size(); ++rank)
-    results_[rank] = lane_->data() + prefixes + rank * shareBytes;
 
   for (std::int64_t begin = 0; begin < task.problem.count; begin += size() * shareLength_) {
     if (begin != 0) {
@@ -129,19 +152,18 @@ void NodeReduction::combineSplit(const Task &task) {
       lane_->barrier();
     }
     if (const Range own = shareOf(task, begin, rank_); !own.empty()) {
-      if (operation.isDirect())
+      if (task.operation.isDirect()) {
         rows_[rank_] = static_cast<const std::byte *>(task.input) + task.bytes({0, own.begin});
-      else
-        operation.pack(task.input, own, ownShare);
-      if (scans)
-        operation.scan(rows_, own.size(), results_, task.problem.family == Family::Exscan);
-      else
-        operation.fold(rows_, own.size(), ownShare);
+      } else {
+        task.operation.pack(task.input, own, lane_->scratch());
+        rows_[rank_] = lane_->scratch();
+      }
+      scans ? scanShare(task, own) : foldShare(task, own);
     }
     lane_->barrier();
-    for (int turn = 0; turn < size(); ++turn) {
+    for (int turn = 1; turn < size(); ++turn) {
       const int rank = (rank_ + turn) % size();
-      const std::int64_t place = scans ? prefixes + rank_ * shareBytes : rank * shareBytes;
+      const std::int64_t place = (scans ? size() + rank_ : rank) * shareBytes;
       task.deliver(lane_->dataOf(rank) + place, shareOf(task, begin, rank));
     }
   }

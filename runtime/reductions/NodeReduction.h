@@ -28,6 +28,8 @@ private:
   Method methodFor(const Task &task) const;
   void combineWhole(const Task &task);
   void combineSplit(const Task &task);
+  void foldShare(const Task &task, Range share);
+  void scanShare(const Task &task, Range share);
   void showChunk(const Task &task, std::int64_t begin);
   Range shareOf(const Task &task, std::int64_t chunkBegin, int rank) const;
   int size() const { return static_cast<int>(localRanks_.size()); }
