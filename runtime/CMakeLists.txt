@@ -60,7 +60,9 @@ function(mpilint_layer name)
     set(unit ${CMAKE_CURRENT_BINARY_DIR}/hot/${name}.cpp)
     file(CONFIGURE OUTPUT ${unit} CONTENT "@text@" @ONLY)
     # At link time they would get the small and slow copies of inline functions.
-    set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2;-fno-lto>")
+    # A vector load of arguments that were just stored one by one would stall.
+    set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS
+                 "$<$<NOT:$<CONFIG:Debug>>:-O2;-fno-lto;-fno-tree-slp-vectorize>")
     list(APPEND sources ${unit})
   endif()
   foreach(mpi IN LISTS MPILINT_RUNTIMES)

@@ -96,11 +96,11 @@ private:
   /// Returns whether there is anybody to agree with.
   bool note(Signature &signature, Mode mode, bool counts) {
     CollectiveCall &call = signature.call;
-    call.communicator = comm_.id;
-    if (comm_.members.size() == 1)
+    if (comm_.members.size() == 1) {
+      call.communicator = comm_.id;
       return false;
-    call.number = ++comm_.number;
-    comm_.recorded.noteCollective(scope_.thread(), call);
+    }
+    comm_.recorded.noteCollective(scope_.thread(), call, comm_.id, ++comm_.number);
     if (prediction::hasGuards()) [[unlikely]]
       prediction::observe(call, comm_.members, comm_.recorded.group->hash,
                           comm_.sharedMembers->membership);

@@ -1,6 +1,5 @@
 // Follows the call paths of one communicator's collectives: where they part, and whether they slip.
 #include "runtime/base/FloatEnvironment.h"
-#include "runtime/recorder/FrameArray.h"
 #include "runtime/recorder/Slips.h"
 #include "runtime/recorder/UnwoundPartings.h"
 
@@ -66,15 +65,15 @@ PathWatch::~PathWatch() = default;
 PathWatch::PathWatch(PathWatch &&other) noexcept = default;
 PathWatch &PathWatch::operator=(PathWatch &&other) noexcept = default;
 
-bool PathWatch::agreed(const CollectiveCall &call, PathDigest all) {
+bool PathWatch::follow(const CollectiveCall &call, PathDigest all) {
   if (history_ && history_->unwound.awaits(frameThread.pathIsNew)) [[unlikely]] {
     const std::lock_guard lock(partingLock);
     history_->unwound.follow(call, all, frameThread.pathIsNew);
   }
-  const bool slipped = all.differs() && parted(call, all);
-  if (ThreadFrames *frames = frameThread.frames; frames != nullptr && !all.differs())
-    frames->trail.tickAtCollective = frames->trail.tick;
-  return slipped;
+  if (all.differs())
+    return parted(call, all);
+  noteSamePath();
+  return false;
 }
 
 bool PathWatch::parted(const CollectiveCall &call, PathDigest all) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/record/CollectiveCall.h"
-#include "runtime/record/PathAreas.h"
+#include "runtime/recorder/FrameArray.h"
 
 #include <memory>
 
@@ -19,11 +19,21 @@ public:
 
   /// To be called after each successful agreement, with all members' digests merged. Returns true,
   /// on at least one member and at most once, if this call shows that collectives have slipped.
-  [[nodiscard]] bool agreed(const CollectiveCall &call, PathDigest all);
+  [[nodiscard]] bool agreed(const CollectiveCall &call, PathDigest all) {
+    if (history_ || all.differs()) [[unlikely]]
+      return follow(call, all);
+    noteSamePath();
+    return false;
+  }
 
 private:
   struct History;
 
+  static void noteSamePath() {
+    if (ThreadFrames *frames = frameThread.frames)
+      frames->trail.tickAtCollective = frames->trail.tick;
+  }
+  bool follow(const CollectiveCall &call, PathDigest all);
   bool parted(const CollectiveCall &call, PathDigest all);
 
   std::unique_ptr<History> history_; ///< Null until paths first differ.

@@ -52,16 +52,20 @@ public:
   void setName(std::string_view name) { record_->name.assign(name); }
   Site madeAt() const { return record_->madeAt; }
 
-  /// Call it inside the collective's scope, before posting or waiting.
-  void noteCollective(ThreadRecord &thread, const CollectiveCall &call) {
+  /// Gives the call its number. Call it inside the collective's scope, before posting or waiting.
+  void noteCollective(ThreadRecord &thread, CollectiveCall &call, CommunicatorId id,
+                      std::uint64_t number) {
     HistoryEntry &entry = threadState.history[thread.collectives & threadState.historyMask];
-    // An assignment would go member by member.
+    // An assignment would go member by member. A wide load of what was just stored in pieces would
+    // wait for all earlier stores, the library's to its peers too, so the copy comes first.
     std::memcpy(&entry.call, &call, sizeof call);
+    entry.call.communicator = call.communicator = id;
+    entry.call.number = call.number = number;
     entry.returnAddress = thread.current.returnAddress;
     shared(thread.collectives).store(thread.collectives + 1, std::memory_order_release);
-    thread.current.communicator = call.communicator;
-    thread.current.number = call.number;
-    record_->started = call.number;
+    thread.current.communicator = id;
+    thread.current.number = number;
+    record_->started = number;
   }
 
   const std::shared_ptr<RecordedGroup> group;
