@@ -190,6 +190,8 @@ void GpuCommand::addTo(ParseJob &job) const {
   if (isCuda)
     append(first, {"-Xclang", "-target-sdk-version=11.0", "-idirafter",
                    install::prefix() / "share/mpi-lint/cuda-headers"});
+  else // Older HIP headers need these, which Clang 22 no longer defines.
+    append(first, {"-D__AMDGCN_WAVEFRONT_SIZE=64", "-D__AMDGCN_WAVEFRONT_SIZE__=64"});
   if (isRelocatable_)
     first.push_back("-fgpu-rdc");
   job.flags.insert(job.flags.begin(), first.begin(), first.end());
