@@ -92,8 +92,8 @@ std::size_t letFrameSleep(Function &function, ArrayRef<CallInst *> enters, bool 
   state->setComdat(function.getComdat());
   gatherVariables(function);
   IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
-  // Twice the size of a frame word makes the function's stack `leastStackBytes` at least. It is no
-  // array, and no call sees it, since either would bring on a stack protector.
+  // An `OwnFrame` makes the function's stack `leastStackBytes` at least. It is no array, and no
+  // call sees it, since either would bring on a stack protector.
   AllocaInst *own =
       builder.CreateAlloca(StructType::get(builder.getInt64Ty(), builder.getInt64Ty()));
   own->setAlignment(Align(alignof(SleepState)));
@@ -102,6 +102,10 @@ std::size_t letFrameSleep(Function &function, ArrayRef<CallInst *> enters, bool 
     builder.SetInsertPoint(enter);
     Value *word = readState(builder, builder.getInt64Ty(), *state);
     builder.CreateStore(word, own, true)->setNoSanitizeMetadata();
+    builder
+        .CreateStore(enter->getArgOperand(1),
+                     builder.CreateStructGEP(own->getAllocatedType(), own, 1), true)
+        ->setNoSanitizeMetadata();
     // Else the optimiser, when it runs again, may take the stores of sites for dead.
     if (optimisedAtLink)
       builder.CreateCall(

@@ -31,15 +31,15 @@ std::uintptr_t functionOf(Sleeper &sleeper) {
   return sleeper.function;
 }
 
-/// Only if there is just one: a call that an exception ended may have left its word in memory that
-/// a later call has not written.
+/// Only if there is just one, since memory that the call has not written may hold anything.
 [[gnu::no_sanitize("address", "thread")]] std::optional<SleepingFrame>
 findFrameWord(const Sleeper &sleeper, std::uintptr_t stackBottom, std::uintptr_t stackTop) {
   const auto mark = std::bit_cast<std::uint64_t>(SleepState{SleepState::asleep, sleeper.id});
   std::optional<SleepingFrame> found;
-  for (std::uintptr_t at = stackBottom; at < stackTop; at += sizeof mark) {
-    const std::uint64_t site = *reinterpret_cast<const std::uint64_t *>(at) - mark;
-    if (site == FrameWord::returned || site > UINT16_MAX)
+  for (std::uintptr_t at = stackBottom; at + sizeof(OwnFrame) <= stackTop; at += sizeof mark) {
+    const auto &own = *reinterpret_cast<const OwnFrame *>(at);
+    const std::uint64_t site = std::bit_cast<std::uint64_t>(own.word) - mark;
+    if (own.stackTop != stackTop || site == FrameWord::returned || site > UINT16_MAX)
       continue;
     if (found)
       return std::nullopt;

@@ -119,6 +119,11 @@ bool isLateArrival(Pairing earlier, Pairing now) {
     return false;
   if (fork->isInOneRoutine())
     return !areAlternatives(fork->steps[0], fork->steps[1], threadTrail());
+  // A function that has slept may be missing from the other path.
+  const Trail *trail = threadTrail();
+  for (const std::vector<PathFrame> &steps : fork->steps)
+    if (trail != nullptr && trail->hasLost(steps[fork->shared].function))
+      return false;
   // One indirect call leads to both. Paths with nothing in common come from different threads.
   return fork->shared > 0 && earlier.own == now.other;
 }

@@ -60,7 +60,7 @@ HWY_INLINE std::size_t visitBlock(const Terms &block, Visitor &visitor) {
   return done - head + 2 * lanes;
 }
 
-/// Rounded. Every user of a product gets it from here, so that the compiler computes it once.
+/// Rounded. The visitors of a block all get it from here, so that the compiler computes it once.
 HWY_INLINE DoubleVector productOf(DoubleVector x, DoubleVector y) {
   return hn::MulAdd(x, y, hn::Zero(Doubles()));
 }

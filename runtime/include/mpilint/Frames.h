@@ -24,7 +24,7 @@ struct FrameWord {
 
 /// In the program's data, one for each function or counted branch that may sleep. All threads share
 /// it. While `pace` has its top bit set, the code calls no hook, and a function takes a copy of
-/// this on its own stack for its `FrameWord`.
+/// this on its own stack for the word of its `OwnFrame`.
 struct alignas(8) SleepState {
   static constexpr std::uint32_t asleep = 0xd07a0000;
   /// What a function that may sleep takes of the stack.
@@ -33,6 +33,13 @@ struct alignas(8) SleepState {
 
   std::uint32_t pace = 0; ///< Its other values are the runtime's.
   std::uint32_t id = 0;
+};
+
+/// Among the variables of a function that may sleep.
+struct OwnFrame {
+  FrameWord word;
+  /// Tells it from one that a call at another depth has left behind when it threw.
+  std::uintptr_t stackTop = 0;
 };
 
 constexpr unsigned siteCode(unsigned index, bool callsMpi) {

@@ -55,9 +55,10 @@ template <class Action> [[gnu::always_inline]] inline double timeOf(int calls, A
 
 [[gnu::noinline]] void sleepyFrame(void (*action)() = nullptr) {
   static SleepState state{0, depth + 1};
-  FrameWord own = std::bit_cast<FrameWord>(state);
+  OwnFrame own{std::bit_cast<FrameWord>(state),
+               reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa())};
   FrameWord *frame =
-      state.pace == SleepState::asleep ? &own : enterOrSleep(state, __builtin_dwarf_cfa());
+      state.pace == SleepState::asleep ? &own.word : enterOrSleep(state, __builtin_dwarf_cfa());
   asm volatile("" : "+r"(frame) : : "memory");
   if (action != nullptr) {
     frame->site = siteCode(0, true);
