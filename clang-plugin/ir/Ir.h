@@ -54,7 +54,7 @@ struct Symbol {
   bool abstract = false;
   /// Whether it is a function of the C or C++ library, whose outputs follow from its inputs.
   bool standard = false;
-  /// For a global that no other file of the same executable can define, the file that does.
+  /// The file that defines it, if that is a unit's own file and not a header.
   SymbolId home = none;
   /// The virtual methods that this one directly overrides.
   std::vector<SymbolId> overrides;
@@ -146,6 +146,7 @@ struct Expr {
   std::uint32_t a = 0;
   std::uint32_t b = 0;
 
+  bool operator==(const Expr &) const = default;
   bool isPlace() const { return kind <= Kind::Deref; }
   bool hasFirstOperand() const {
     return (kind >= Kind::Field && kind <= Kind::Deref) || kind >= Kind::Load;

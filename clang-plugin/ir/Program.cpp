@@ -22,6 +22,11 @@ void renumber(Function &function, const std::vector<SymbolId> &ids) {
   }
 }
 
+bool computesTheSame(const Function &linked, Function other, const std::vector<SymbolId> &ids) {
+  renumber(other, ids);
+  return linked.exprs == other.exprs && linked.code.size() == other.code.size();
+}
+
 /// How many folders two paths share, from the root on, and one more for the same file.
 std::ptrdiff_t sharedParts(llvm::StringRef a, llvm::StringRef b) {
   namespace path = llvm::sys::path;
@@ -73,10 +78,17 @@ void Program::add(Unit unit) {
     const FunctionId earlier = definitions_[ids[function.symbol]];
     if (earlier == none || function.where.file == none || function.implicit)
       continue;
+    const Symbol &own = unit.symbols[function.symbol];
     const Location home = functions[earlier].where;
-    if (home.file != ids[function.where.file] && home.line != function.where.line)
-      ids[function.symbol] = addNamesake(ids[function.symbol], unit.symbols[function.symbol],
-                                         ids[function.where.file]);
+    const SymbolId file = ids[function.where.file];
+    if (home.file != file && home.line != function.where.line) {
+      ids[function.symbol] = addNamesake(ids[function.symbol], own, file);
+    } else if (own.home != none && !computesTheSame(functions[earlier], function, ids)) {
+      // Its file is built again, with other macros.
+      Symbol variant = own;
+      variant.key = mixHash(own.key, namesakes_[ids[function.symbol]].size() + 1);
+      ids[function.symbol] = addNamesake(ids[function.symbol], std::move(variant), file);
+    }
   }
   for (const auto [symbol, id] : llvm::zip(unit.symbols, ids))
     if (symbols[id].overrides.empty())

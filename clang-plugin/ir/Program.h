@@ -13,7 +13,7 @@ using FunctionId = std::uint32_t;
 
 class Program {
 public:
-  /// Of two definitions in one place, the first is kept.
+  /// Of two definitions in one place of a header, the first is kept.
   void add(Unit unit);
 
   /// Call it after the last `add`. Where several files define a name, a use in any other file gets

@@ -225,8 +225,11 @@ SymbolId Symbols::function(const FunctionDecl &decl) {
   if (const auto *method = dyn_cast<CXXMethodDecl>(&first))
     for (const CXXMethodDecl *overridden : method->overridden_methods())
       symbol.overrides.push_back(function(*overridden));
-  if (const FunctionDecl *body = nullptr; !symbol.standard && first.hasBody(body))
+  if (const FunctionDecl *body = nullptr; !symbol.standard && first.hasBody(body)) {
     bodies_.push_back(body);
+    if (context_.getSourceManager().isInMainFile(body->getLocation()))
+      symbol.home = locate(body->getLocation()).file;
+  }
   const SymbolId id = add(std::move(symbol));
   byDecl_[&first] = id;
   return id;

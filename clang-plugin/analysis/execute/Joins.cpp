@@ -61,6 +61,7 @@ void closeLoop(Execution &run, BlockId head) {
           run, carried.loopExit, carried.path,
           llvm::ArrayRef(choices).take_front(run.values.isAmongConstants(latest) ? 1 : 2), counts));
     value.inputs.push_back(latest);
+    run.values.updateAdvance(carried.value);
     value.accumulates |= counts;
     value.isPossibleStore |= run.values[latest].isPossibleStore;
     value.isOneOfSeveral |= value.known.target != run.values[latest].known.target;

@@ -5,6 +5,26 @@
 #include <llvm/ADT/STLExtras.h>
 
 namespace mpilint {
+namespace {
+
+/// Whether a loop with that test takes its variable over all ranks, upwards or downwards.
+bool visitsAllRanks(const Values &values, const Value &turn, const Value &test) {
+  if (turn.start == none || test.op < Operator::Less || test.op > Operator::GreaterEqual ||
+      values[test.inputs[0]].number != turn.number)
+    return false;
+  const auto isCountPlus = [&](ValueId value, std::int64_t offset) {
+    const auto [count, added] = values.splitOffset(value);
+    return values[count].meaning == Meaning::RankCount && added == offset;
+  };
+  const ValueId bound = test.inputs[1];
+  if (test.op == Operator::GreaterEqual)
+    return isCountPlus(turn.start, -1) && values[bound].known.constant == 0;
+  return values[turn.start].known.constant == 0 &&
+         (test.op == Operator::LessEqual ? isCountPlus(bound, -1)
+                                         : test.op == Operator::Less && isCountPlus(bound, 0));
+}
+
+} // namespace
 
 Assumptions takingTurns(const IdiomScope &scope, const Imbalance &imbalance) {
   const Values &values = scope.values;
@@ -18,11 +38,8 @@ Assumptions takingTurns(const IdiomScope &scope, const Imbalance &imbalance) {
     return {};
   const bool isRankFirst = values[test.inputs[0]].dependsOnRankAlone();
   const Value &turn = values[test.inputs[isRankFirst]];
-  const Value &bound = values[scope.conditions[head]];
-  if (!values[test.inputs[!isRankFirst]].dependsOnRankAlone() || turn.start == none ||
-      values[turn.start].known.constant != 0 || bound.op != Operator::Less ||
-      values[bound.inputs[0]].number != turn.number ||
-      values[bound.inputs[1]].meaning != Meaning::RankCount)
+  if (!values[test.inputs[!isRankFirst]].dependsOnRankAlone() ||
+      !visitsAllRanks(values, turn, values[scope.conditions[head]]))
     return {};
   const auto isBarrier = [](const Event &event) {
     return event.kind == Event::kindOf(Call::Barrier);

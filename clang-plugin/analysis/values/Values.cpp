@@ -2,6 +2,7 @@
 #include "clang-plugin/analysis/values/Values.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <algorithm>
 
@@ -181,6 +182,35 @@ ValueId Values::compareWithRange(Operator op, ValueId a, ValueId b) {
   return none;
 }
 
+ValueId Values::advanceOf(ValueId counter) {
+  counter = original(counter);
+  if (!advances_.contains(counter)) {
+    const ValueId advance = add(mixHash(0xad7, values_[counter].number));
+    advances_[counter] = advance;
+    updateAdvance(counter);
+  }
+  return advances_[counter];
+}
+
+void Values::updateAdvance(ValueId counter) {
+  const auto found = advances_.find(counter);
+  if (found == advances_.end())
+    return;
+  auto &steps = values_[found->second].inputs;
+  steps.clear();
+  llvm::SmallSetVector<ValueId, 8> parts;
+  parts.insert(std::next(values_[counter].inputs.begin()), values_[counter].inputs.end());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Value &part = values_[original(parts[i])];
+    if (part.number == values_[counter].number)
+      continue;
+    if (part.op == Operator::Add || part.op == Operator::Subtract || part.alternatives != 0)
+      parts.insert(part.inputs.begin(), part.inputs.end());
+    else
+      steps.push_back(parts[i]);
+  }
+}
+
 // `(rank + 1) * n - rank * n`, and a loop from the one to the other, depend on `n` alone. Both
 // sides are read as polynomials, and a term cancels if another number for it leaves their
 // difference.
@@ -223,6 +253,9 @@ ValueId Values::cancelTerms(Operator op, ValueId a, ValueId b) {
   if (op == Operator::Subtract && kept.size() == 1 &&
       before == static_cast<std::int64_t>(mixHash(values_[kept[0]].number, 0)))
     return kept[0];
+  for (const ValueId side : {a, b})
+    if (values_[side].start != none && isComparison(op))
+      kept.push_back(advanceOf(side));
   const ValueId rest = add(numberOf(op, values_[a], values_[b]), kept);
   values_[rest].mayBeNegative = op == Operator::Subtract;
   return rest;
@@ -238,8 +271,9 @@ ValueId Values::simplify(Operator op, ValueId a, ValueId b) {
   // `i - first`, in a loop from `first`, counts the passes.
   if (op == Operator::Subtract && left.start != none && !right.known.constant &&
       values_[left.start].number == right.number) {
-    const ValueId passes = add(numberOf(op, left, right));
-    values_[passes].start = constant(0);
+    const ValueId zero = constant(0);
+    const ValueId passes = add(numberOf(op, left, right), {zero, advanceOf(a)});
+    values_[passes].start = zero;
     return passes;
   }
   return op == Operator::Subtract || isComparison(op) ? cancelTerms(op, a, b) : none;

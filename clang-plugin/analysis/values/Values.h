@@ -143,6 +143,10 @@ public:
     ValueId rest = none;
   };
   Index readIndex(ValueId index);
+  /// As another value plus a constant.
+  std::pair<ValueId, std::int64_t> splitOffset(ValueId value) const;
+  /// Call it when a loop's variable has got the inputs from the end of a pass.
+  void updateAdvance(ValueId counter);
   /// What ends the loops in which `value` is summed up.
   llvm::SmallVector<ValueId, 4> extentsOf(ValueId value) const;
   /// The field, global or unknown function that the value is a copy from, or `none`.
@@ -195,8 +199,8 @@ private:
 
   Visit visit(ValueId value, std::uint32_t from, Use use) const;
   ValueId original(ValueId value) const;
-  /// As another value plus a constant.
-  std::pair<ValueId, std::int64_t> splitOffset(ValueId value) const;
+  /// How far a loop's variable is from its start: it depends on the steps, but not on the start.
+  ValueId advanceOf(ValueId counter);
   ValueId compareWithRange(Operator op, ValueId a, ValueId b);
   ValueId cancelTerms(Operator op, ValueId a, ValueId b);
   ValueId simplify(Operator op, ValueId a, ValueId b);
@@ -207,6 +211,7 @@ private:
 
   Paths &paths_;
   Trails &trails_;
+  llvm::DenseMap<ValueId, ValueId> advances_; ///< By the loop's variable.
   bool explainsDoubtful_;
   Pool<Value> values_;
   std::vector<std::pair<ValueId, PathId>> pendingColours_;
