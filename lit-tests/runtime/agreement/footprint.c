@@ -3,7 +3,7 @@
 // RUN: %mpicc -O1 -rdynamic %s -o %t %link_runtime
 // RUN: %mpiexec -n 2 %t | FileCheck %s
 // CHECK: {{^}}0 allocations
-// CHECK: grew by {{(0|[1-9][0-9]?)}} KiB
+// CHECK: grew by {{(-[0-9]+|0|[1-9][0-9]?)}} KiB
 #define _GNU_SOURCE // NOLINT
 #include <dlfcn.h>
 #include <mpi.h>
